@@ -129,7 +129,7 @@ func users(r *report) error {
 			number(phase.String()+"MedianMs", func(c row) int64 { return c.Median[phase] }),
 			number(phase.String()+"P95Ms", func(c row) int64 { return c.P95[phase] }))
 	}
-	return write(r, slices.Values(r.source.Usage(insight.Period{}).Users), append(columns,
+	return write(r, slices.Values(r.source.Usage(status.Period{}).Users), append(columns,
 		number("coreTimeMs", func(c row) int64 { return c.Usage.CoreTime }),
 		number("tasks", func(c row) int64 { return c.Usage.Tasks }),
 		number("inputBytes", func(c row) int64 { return c.Usage.Input }),

@@ -8,7 +8,7 @@ import (
 
 // Cores is an application's cores over its life.
 type Cores struct {
-	Extent                  Period
+	Extent                  status.Period
 	Allocated, Used         []float64 // the average in each of CoreSlots parts
 	AllocatedTime, UsedTime int64
 }
@@ -26,7 +26,7 @@ func (c *Cores) Utilisation() string {
 func CoresOf(view *kvstore.View) *Cores {
 	return kvstore.Memo(view, "cores", func() (*Cores, int) {
 		now := view.App.Now()
-		cores := &Cores{Extent: Period{view.App.Start, max(now, view.App.Start+1)}, Allocated: make([]float64, CoreSlots), Used: make([]float64, CoreSlots)}
+		cores := &Cores{Extent: status.Period{From: view.App.Start, To: max(now, view.App.Start+1)}, Allocated: make([]float64, CoreSlots), Used: make([]float64, CoreSlots)}
 		for _, executor := range view.Executors() {
 			alive := status.Elapsed(executor.Added, executor.Removed, now)
 			cores.Extent.Spread(cores.Allocated, executor.Added, executor.Added+alive, float64(executor.Cores))

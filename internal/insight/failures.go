@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"historyd/internal/kvstore"
+	"historyd/internal/status"
 )
 
 // TrendSlots is how many equal parts of the period a trend has.
@@ -30,7 +31,7 @@ type Failures struct {
 	Groups []*FailureGroup // the largest first
 	Latest []Record        // the last few of any cause, newest first
 	Count  int64
-	Extent Period // of the trends
+	Extent status.Period // of the trends
 }
 
 // Who is the Connect user, or for other work the application's.
@@ -43,7 +44,7 @@ func (r Record) Who() string {
 
 // FailureFilter picks failures. The zero FailureFilter picks all.
 type FailureFilter struct {
-	Period   Period
+	Period   status.Period
 	User     string            // an exact name, unless it is empty
 	Cause    *string           // a group, unless it is nil
 	Mentions func(Record) bool // unless it is nil
@@ -114,11 +115,11 @@ func (s *Source) Failed(filter FailureFilter) []Record {
 }
 
 // Trend counts failures over the part of a period in which their applications were alive.
-func Trend(failed []Record, period Period, slots int) (extent Period, counts []float64) {
+func Trend(failed []Record, period status.Period, slots int) (extent status.Period, counts []float64) {
 	for _, record := range failed {
-		extent = extent.including(cmp.Or(record.App.Start, record.Failed), record.App.Now())
+		extent = extent.Including(cmp.Or(record.App.Start, record.Failed), record.App.Now())
 	}
-	extent, counts = extent.within(period), make([]float64, slots)
+	extent, counts = extent.Within(period), make([]float64, slots)
 	for _, record := range failed {
 		counts[extent.Slot(record.Failed, slots)]++
 	}

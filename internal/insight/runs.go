@@ -23,7 +23,7 @@ type Runs struct {
 }
 
 // Runs finds a call's earlier runs.
-func (s *Source) Runs(view *kvstore.View, call Call, period Period) Runs {
+func (s *Source) Runs(view *kvstore.View, call Call, period status.Period) Runs {
 	operation := call.Operation
 	runs := Runs{Similar: operation.Cut}
 	if operation.Statement == 0 {

@@ -24,7 +24,7 @@ type Matches struct {
 }
 
 // Search finds an id, or else what mentions a text: a user, tag, table, statement or error.
-func (s *Source) Search(text string, period Period) Matches {
+func (s *Source) Search(text string, period status.Period) Matches {
 	if text = strings.TrimSpace(text); text == "" {
 		return Matches{}
 	}
@@ -44,7 +44,7 @@ func (s *Source) Search(text string, period Period) Matches {
 }
 
 // Newest is the MaxMatches latest records that match a filter and started in a period.
-func (s *Source) Newest(filter kvstore.Filter, period Period) (records []Record, more bool) {
+func (s *Source) Newest(filter kvstore.Filter, period status.Period) (records []Record, more bool) {
 	newestFirst := func(a, b Record) int { return cmp.Compare(b.Started, a.Started) }
 	apps := slices.SortedFunc(slices.Values(s.Apps), func(a, b *App) int { return cmp.Compare(b.Now(), a.Now()) })
 	var oldest int64 // of a full list
@@ -88,7 +88,7 @@ func (s *Source) byID(id string) Matches {
 	if isTag {
 		operationID = id[strings.LastIndexByte(id, '_')+1:]
 	}
-	for record := range s.All(Period{}, kvstore.Filter{Field: kvstore.ByID, Value: operationID}) {
+	for record := range s.All(status.Period{}, kvstore.Filter{Field: kvstore.ByID, Value: operationID}) {
 		if record.Kind == status.KindOperation && (!isTag || record.Tag == id) && len(found.Records) < MaxMatches {
 			found.Records = append(found.Records, record)
 		}
@@ -96,7 +96,7 @@ func (s *Source) byID(id string) Matches {
 	if len(found.Records) > 0 {
 		return found
 	}
-	for record := range s.All(Period{}, kvstore.Filter{Field: kvstore.BySession, Value: id}) {
+	for record := range s.All(status.Period{}, kvstore.Filter{Field: kvstore.BySession, Value: id}) {
 		if !slices.ContainsFunc(found.Sessions, func(r Record) bool { return r.App == record.App && r.Session == record.Session }) {
 			found.Sessions = append(found.Sessions, record)
 		}

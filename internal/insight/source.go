@@ -94,7 +94,7 @@ func (s *Source) Of(app *App, filter kvstore.Filter) func(yield func(Record) boo
 }
 
 // All yields the matching records of the attempts that were alive during a period.
-func (s *Source) All(period Period, filter kvstore.Filter) func(yield func(Record) bool) {
+func (s *Source) All(period status.Period, filter kvstore.Filter) func(yield func(Record) bool) {
 	return func(yield func(Record) bool) {
 		for _, app := range s.Apps {
 			if !period.Overlaps(app.Start, app.Now()) {
@@ -110,8 +110,8 @@ func (s *Source) All(period Period, filter kvstore.Filter) func(yield func(Recor
 }
 
 // memo keeps an answer about all time until its source changes. Other periods are too many to keep.
-func memo[T any](s *Source, question string, period Period, answer func() T) T {
-	if period != (Period{}) {
+func memo[T any](s *Source, question string, period status.Period, answer func() T) T {
+	if period != (status.Period{}) {
 		return answer()
 	}
 	if s.listing == nil {

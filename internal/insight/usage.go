@@ -42,7 +42,7 @@ type Consumer struct {
 type Usage struct {
 	Users, Sessions []*Consumer // the most core time first
 	Total           Consumer
-	Extent          Period // of the series
+	Extent          status.Period // of the series
 }
 
 type consumerKey struct {
@@ -53,7 +53,7 @@ type consumerKey struct {
 
 // Usage adds up a period. An operation counts if it started in it. Tasks count for the part of their time that lies in it,
 // so a stream that started long ago still shows.
-func (s *Source) Usage(period Period) *Usage {
+func (s *Source) Usage(period status.Period) *Usage {
 	return memo(s, "usage", period, func() *Usage {
 		usage := &Usage{Extent: s.Extent(period)}
 		users, sessions := map[consumerKey]*Consumer{}, map[consumerKey]*Consumer{}
@@ -102,7 +102,7 @@ func (s *Source) Usage(period Period) *Usage {
 }
 
 // heldIn is the cores that some work holds, if the period reaches to its application's last event.
-func heldIn(period Period, app *App, open *status.OpenWork) float64 {
+func heldIn(period status.Period, app *App, open *status.OpenWork) float64 {
 	if !period.Has(app.Now()) {
 		return 0
 	}
@@ -110,7 +110,7 @@ func heldIn(period Period, app *App, open *status.OpenWork) float64 {
 }
 
 // shareIn is how much of some work lies in a period, from 0 to 1.
-func shareIn(period Period, usage *status.Usage, start int64) float64 {
+func shareIn(period status.Period, usage *status.Usage, start int64) float64 {
 	from, to := usage.Profile.Span()
 	switch {
 	case usage.CoreTime == 0 && period.Has(start), usage.CoreTime > 0 && period.Has(from) && period.Has(to):
@@ -180,7 +180,7 @@ func finish(consumers map[consumerKey]*Consumer) []*Consumer {
 }
 
 // Running is the operations that are open now and started in a period, oldest first.
-func (s *Source) Running(period Period) (records []Record) {
+func (s *Source) Running(period status.Period) (records []Record) {
 	for _, app := range s.Apps {
 		if app.Connect == nil || app.Connect.Total().Outcomes[status.Running] == 0 {
 			continue

@@ -35,6 +35,9 @@ func StageKey(id, attempt int64) Key { return Key{A: id, B: attempt} }
 // ShareKey is the key of an executor's part in a stage attempt.
 func ShareKey(stage Key, executor string) Key { return stage.Child(Named(executor).A) }
 
+// HourKey is the key of one session's work in one hour.
+func HourKey(hour status.HourKey) Key { return Key{A: hour.Start, B: hour.Session} }
+
 // Child is the key of a row that belongs to the one with key k.
 func (k Key) Child(n int64) Key { return Key{k.A, k.B, n} }
 
@@ -118,6 +121,9 @@ var (
 	operationJobTable   = newTable[status.Number]("operation-jobs")    // operation, job
 	operationQueryTable = newTable[status.Number]("operation-queries") // operation, query
 	changedTable        = newTable[status.Number]("changed")           // revision, block of operations
+
+	hourTable    = newTable[status.HourOfWork]("hours") // start, session
+	changesTable = newTable[status.Changes]("changes")  // revision
 
 	executorTable    = newTable[status.Executor]("executors")        // hash of the id
 	processTable     = newTable[status.Process]("processes")         // hash of the id

@@ -135,6 +135,11 @@ func (v *View) Records() []*status.Operation {
 	return v.records("records", func(kind status.Kind) bool { return kind != status.KindHidden })
 }
 
+// FailedRecords are those of Records that belong in the list of failures.
+func (v *View) FailedRecords() []*status.Operation {
+	return slices.DeleteFunc(slices.Clone(v.Records()), func(o *status.Operation) bool { return !o.IsFailure() })
+}
+
 // Operations are the Connect operations, oldest first.
 func (v *View) Operations() []*status.Operation {
 	return v.records("operations", func(kind status.Kind) bool { return kind == status.KindOperation })

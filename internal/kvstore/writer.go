@@ -30,6 +30,7 @@ type Writer struct {
 	OperationTags    *Rows[status.Number]
 	OperationJobs    *Rows[status.Number]
 	OperationQueries *Rows[status.Number]
+	Hours            *Rows[status.HourOfWork]
 
 	Executors    *Rows[status.Executor]
 	Processes    *Rows[status.Process]
@@ -66,6 +67,7 @@ func (a *Attempt) NewWriter() (*Writer, error) {
 	w.Executors, w.Processes = rowsOf(w, executorTable), rowsOf(w, processTable)
 	w.RDDs, w.StreamBlocks = rowsOf(w, rddTable), rowsOf(w, streamBlockTable)
 	w.changed = rowsOf(w, changedTable)
+	w.Hours = rowsOf(w, hourTable)
 	return w, nil
 }
 
@@ -84,6 +86,7 @@ func (w *Writer) Commit() error {
 		}
 	}
 	all := changes{blobTable: w.blobs.flush()}
+	w.noteChanges(all)
 	for _, rows := range w.tables {
 		rows.collect(all)
 	}

@@ -200,10 +200,18 @@ func (l *Listener) charge(e *taskEnding, stage *status.Stage) {
 		job.CoreTime += coreTime
 	}
 	usage := &l.app.Untagged
+	session, user := int64(status.None), ""
 	if operation := l.operationOf(stage.Owner); operation != nil {
 		usage = &operation.Usage
+		session, user = operation.Session, operation.User
 	}
 	usage.AddTask(e.launch, e.finish, stage.TaskCores, e.Task.Metrics())
+	status.BookTask(e.launch, e.finish, stage.TaskCores, e.Task.Metrics(), func(start int64) *status.HourOfWork {
+		key := status.HourKey{Session: session, Start: start}
+		hour := l.Hours.Ensure(kvstore.HourKey(key))
+		hour.Key, hour.User = key, user
+		return hour
+	})
 }
 
 func (l *Listener) executorTaskEnded(e *taskEnding) {

@@ -712,6 +712,142 @@ func (z *Cause) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Changes) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 4
+	o = append(o, 0x94)
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Sessions)))
+	for za0001 := range z.Sessions {
+		o = msgp.AppendInt64(o, z.Sessions[za0001])
+	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Operations)))
+	for za0002 := range z.Operations {
+		o = msgp.AppendInt64(o, z.Operations[za0002])
+	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Queries)))
+	for za0003 := range z.Queries {
+		o = msgp.AppendInt64(o, z.Queries[za0003])
+	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Hours)))
+	for za0004 := range z.Hours {
+		// array header, size 2
+		o = append(o, 0x92)
+		o = msgp.AppendInt64(o, z.Hours[za0004].Session)
+		o = msgp.AppendInt64(o, z.Hours[za0004].Start)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Changes) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 4 {
+		err = msgp.ArrayError{Wanted: 4, Got: zb0001}
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Sessions")
+		return
+	}
+	if cap(z.Sessions) >= int(zb0002) {
+		z.Sessions = (z.Sessions)[:zb0002]
+	} else {
+		z.Sessions = make([]int64, zb0002)
+	}
+	for za0001 := range z.Sessions {
+		z.Sessions[za0001], bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Sessions", za0001)
+			return
+		}
+	}
+	var zb0003 uint32
+	zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Operations")
+		return
+	}
+	if cap(z.Operations) >= int(zb0003) {
+		z.Operations = (z.Operations)[:zb0003]
+	} else {
+		z.Operations = make([]int64, zb0003)
+	}
+	for za0002 := range z.Operations {
+		z.Operations[za0002], bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Operations", za0002)
+			return
+		}
+	}
+	var zb0004 uint32
+	zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Queries")
+		return
+	}
+	if cap(z.Queries) >= int(zb0004) {
+		z.Queries = (z.Queries)[:zb0004]
+	} else {
+		z.Queries = make([]int64, zb0004)
+	}
+	for za0003 := range z.Queries {
+		z.Queries[za0003], bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Queries", za0003)
+			return
+		}
+	}
+	var zb0005 uint32
+	zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Hours")
+		return
+	}
+	if cap(z.Hours) >= int(zb0005) {
+		z.Hours = (z.Hours)[:zb0005]
+	} else {
+		z.Hours = make([]HourKey, zb0005)
+	}
+	for za0004 := range z.Hours {
+		var zb0006 uint32
+		zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Hours", za0004)
+			return
+		}
+		if zb0006 != 2 {
+			err = msgp.ArrayError{Wanted: 2, Got: zb0006}
+			return
+		}
+		z.Hours[za0004].Session, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Hours", za0004, "Session")
+			return
+		}
+		z.Hours[za0004].Start, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Hours", za0004, "Start")
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Changes) Msgsize() (s int) {
+	s = 1 + msgp.ArrayHeaderSize + (len(z.Sessions) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Operations) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Queries) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Hours) * (15 + msgp.Int64Size + msgp.Int64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Column) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 3
@@ -2119,6 +2255,171 @@ func (z *GraphRDD) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z HourKey) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, z.Session)
+	o = msgp.AppendInt64(o, z.Start)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HourKey) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0001}
+		return
+	}
+	z.Session, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Session")
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z HourKey) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *HourOfWork) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 4
+	o = append(o, 0x94)
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, z.Key.Session)
+	o = msgp.AppendInt64(o, z.Key.Start)
+	o = msgp.AppendString(o, z.User)
+	o, err = z.Cores.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Cores")
+		return
+	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Minutes)))
+	for za0001 := range z.Minutes {
+		// array header, size 3
+		o = append(o, 0x93)
+		o = msgp.AppendInt64(o, z.Minutes[za0001].Start)
+		o, err = z.Minutes[za0001].Ended.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Minutes", za0001, "Ended")
+			return
+		}
+		o = msgp.AppendFloat64(o, z.Minutes[za0001].HeldCores)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *HourOfWork) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 4 {
+		err = msgp.ArrayError{Wanted: 4, Got: zb0001}
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Key")
+		return
+	}
+	if zb0002 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
+		return
+	}
+	z.Key.Session, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Key", "Session")
+		return
+	}
+	z.Key.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Key", "Start")
+		return
+	}
+	z.User, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "User")
+		return
+	}
+	bts, err = z.Cores.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Cores")
+		return
+	}
+	var zb0003 uint32
+	zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Minutes")
+		return
+	}
+	if cap(z.Minutes) >= int(zb0003) {
+		z.Minutes = (z.Minutes)[:zb0003]
+	} else {
+		z.Minutes = make([]MinuteOfWork, zb0003)
+	}
+	for za0001 := range z.Minutes {
+		var zb0004 uint32
+		zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Minutes", za0001)
+			return
+		}
+		if zb0004 != 3 {
+			err = msgp.ArrayError{Wanted: 3, Got: zb0004}
+			return
+		}
+		z.Minutes[za0001].Start, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Minutes", za0001, "Start")
+			return
+		}
+		bts, err = z.Minutes[za0001].Ended.UnmarshalMsg(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Minutes", za0001, "Ended")
+			return
+		}
+		z.Minutes[za0001].HeldCores, bts, err = msgp.ReadFloat64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Minutes", za0001, "HeldCores")
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *HourOfWork) Msgsize() (s int) {
+	s = 1 + 1 + msgp.Int64Size + msgp.Int64Size + msgp.StringPrefixSize + len(z.User) + z.Cores.Msgsize() + msgp.ArrayHeaderSize
+	for za0001 := range z.Minutes {
+		s += 1 + msgp.Int64Size + z.Minutes[za0001].Ended.Msgsize() + msgp.Float64Size
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 31
@@ -3048,6 +3349,58 @@ func (z *Metrics) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Metrics) Msgsize() (s int) {
 	s = msgp.ArrayHeaderSize + (NumMeasured * (msgp.Int64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *MinuteOfWork) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 3
+	o = append(o, 0x93)
+	o = msgp.AppendInt64(o, z.Start)
+	o, err = z.Ended.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Ended")
+		return
+	}
+	o = msgp.AppendFloat64(o, z.HeldCores)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *MinuteOfWork) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 3 {
+		err = msgp.ArrayError{Wanted: 3, Got: zb0001}
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	bts, err = z.Ended.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Ended")
+		return
+	}
+	z.HeldCores, bts, err = msgp.ReadFloat64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "HeldCores")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *MinuteOfWork) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + z.Ended.Msgsize() + msgp.Float64Size
 	return
 }
 

@@ -10,6 +10,7 @@ import (
 	"historyd/internal/history"
 	"historyd/internal/insight"
 	"historyd/internal/server/door"
+	"historyd/internal/status"
 )
 
 // Application is an application with its attempts, newest first.
@@ -60,8 +61,8 @@ func applicationOf(attempts []*insight.App) Application {
 
 func applications(r *door.Request) (List[Application], error) {
 	wanted, limit := r.Choices("status", "completed", "running"), r.Int("limit", math.MaxInt32, 0)
-	started := insight.Period{From: r.Time("minDate"), To: r.Time("maxDate")}
-	ended := insight.Period{From: r.Time("minEndDate"), To: r.Time("maxEndDate")}
+	started := status.Period{From: r.Time("minDate"), To: r.Time("maxDate")}
+	ended := status.Period{From: r.Time("minEndDate"), To: r.Time("maxEndDate")}
 	var matching [][]*insight.App
 	for _, attempts := range r.Listed().ByApplication() {
 		state := "running"

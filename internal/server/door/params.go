@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"historyd/internal/format"
-	"historyd/internal/insight"
+	"historyd/internal/status"
 )
 
 // These read query parameters. A bad one reads as its default, and turns the answer into a 400 that names it,
@@ -174,8 +174,8 @@ func (r *Request) Time(name string) int64 {
 }
 
 // Period is from and to, or the last stretch of time. By default it is all time.
-func (r *Request) Period() insight.Period {
-	period := insight.Period{From: r.Time("from"), To: r.Time("to")}
+func (r *Request) Period() status.Period {
+	period := status.Period{From: r.Time("from"), To: r.Time("to")}
 	if !strings.Contains(r.Query.Get("to"), "T") && period.To != 0 {
 		period.To += 24*time.Hour.Milliseconds() - 1 // that day is included
 	}

@@ -217,7 +217,7 @@ func choosePage(p *page) error {
 		return nil
 	}
 	candidates := func(filter kvstore.Filter) []insight.Record {
-		records, _ := source.Newest(filter, insight.Period{})
+		records, _ := source.Newest(filter, status.Period{})
 		return slices.DeleteFunc(records, func(r insight.Record) bool {
 			return r.Kind != status.KindOperation || r.OnlyPrepared() || r.InFetch() ||
 				r.Tag == a.Operation.Tag && r.App.ID == a.App.ID

@@ -90,7 +90,7 @@ func connectPage(p *page) error {
 		chartSlots,
 		operations,
 		insight.Call.Outcome,
-		func(extent insight.Period, counts []float64, o insight.Call) {
+		func(extent status.Period, counts []float64, o insight.Call) {
 			counts[extent.Slot(o.CallStart(), chartSlots)]++
 		},
 	)

@@ -9,6 +9,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
@@ -90,7 +91,7 @@ func (p *page) failureFilter() (insight.FailureFilter, *ui.Form) {
 	return filter, p.periodForm(fields...)
 }
 
-func trendChart(extent insight.Period, counts []float64) templ.Component {
+func trendChart(extent status.Period, counts []float64) templ.Component {
 	chart := timeChart("Failures", extent, seriesOf("failed", "Failures", counts))
 	chart.Whole = true
 	return chart.View()

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"historyd/internal/insight"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -157,7 +156,7 @@ func (t *table[T]) filterPeriod(life func(T) (start, end int64)) *table[T] {
 			t.field(field)
 		}
 	}
-	if period := t.Period(); period != (insight.Period{}) {
+	if period := t.Period(); period != (status.Period{}) {
 		t.filters = append(t.filters, func(row T) bool { return period.Overlaps(life(row)) })
 	}
 	return t

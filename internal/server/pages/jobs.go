@@ -52,7 +52,7 @@ func jobsPage(p *page) error {
 				insight.CoreSlots,
 				jobs,
 				jobOutcome,
-				func(extent insight.Period, running []float64, job *status.Job) {
+				func(extent status.Period, running []float64, job *status.Job) {
 					extent.Spread(running, job.Start, cmp.Or(job.Until(), extent.To), 1)
 				},
 			), 0

@@ -5,6 +5,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
@@ -40,7 +41,7 @@ func whereVisible(source *insight.Source) string {
 }
 
 // noteIncomplete says that totals across applications rest on logs that lack some of their work.
-func (p *page) noteIncomplete(source *insight.Source, period insight.Period) {
+func (p *page) noteIncomplete(source *insight.Source, period status.Period) {
 	if p.App != nil {
 		return // its own notices say so
 	}

@@ -57,7 +57,7 @@ func summaryPage(p *page) error {
 		fact("Exit code", exitCode),
 		durationFact(app.Age(p.wallClock)),
 		fact("Jobs", jobs),
-	}, usageFacts(&source.Usage(insight.Period{}).Total.Usage)...)...))
+	}, usageFacts(&source.Usage(status.Period{}).Total.Usage)...)...))
 
 	if !app.Ended() {
 		running := slices.DeleteFunc(

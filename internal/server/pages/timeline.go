@@ -103,7 +103,7 @@ func trackCell(axis *ui.Axis, grid []ui.Tick, spans []span) ui.Cell {
 	return ui.Cell{Track: track}
 }
 
-func timeChart(label string, extent insight.Period, series ...ui.Series) *ui.Chart {
+func timeChart(label string, extent status.Period, series ...ui.Series) *ui.Chart {
 	return &ui.Chart{Label: label, Series: series, X: ui.ClockAxis(extent.From, extent.To, 7).Ticks}
 }
 
@@ -112,8 +112,8 @@ func seriesOf(class, name string, values []float64) ui.Series {
 }
 
 // outcomeChart stacks a series for each outcome over the application's life. add puts a row in its outcome's series.
-func outcomeChart[T any](p *page, label string, slots int, rows []T, outcome func(T) status.Outcome, add func(insight.Period, []float64, T)) *ui.Chart {
-	extent := insight.Period{From: p.App.Start, To: max(p.App.Now(), p.App.Start+1)}
+func outcomeChart[T any](p *page, label string, slots int, rows []T, outcome func(T) status.Outcome, add func(status.Period, []float64, T)) *ui.Chart {
+	extent := status.Period{From: p.App.Start, To: max(p.App.Now(), p.App.Start+1)}
 	var values [status.NumOutcomes][]float64
 	var series []ui.Series
 	for _, each := range append(slices.Clip(status.OperationOutcomes), status.NoEnd) {

@@ -1,0 +1,63 @@
+package kvstore
+
+import (
+	"maps"
+	"slices"
+
+	"historyd/internal/status"
+)
+
+func hourUser(hour *status.HourOfWork) string { return hour.User }
+
+// Hours are what the ended tasks of each session used, oldest first.
+func (v *View) Hours() []*status.HourOfWork { return all(v, hourTable, hourUser) }
+
+// Hour is one of them, or nil.
+func (v *View) Hour(key status.HourKey) *status.HourOfWork {
+	return one(v, hourTable, HourKey(key), hourUser)
+}
+
+// OpenHours are what the tasks without an end have used, up to the log's last event.
+func (v *View) OpenHours() []*status.HourOfWork {
+	type owner struct {
+		session int64
+		user    string
+		cores   float64
+	}
+	owners := map[status.StageID]*owner{}
+	ownerOf := func(id status.StageID) *owner {
+		stage := v.Stage(id.ID, id.Attempt)
+		if stage == nil {
+			return nil
+		}
+		if operation := v.Operation(stage.Owner.Operation); operation != nil {
+			return &owner{operation.Session, operation.User, stage.TaskCores}
+		}
+		return &owner{status.None, "", stage.TaskCores}
+	}
+	hours := map[status.HourKey]*status.HourOfWork{}
+	for _, task := range whole(v, runningTaskTable).rows {
+		stage := status.StageID{ID: task.Stage, Attempt: task.StageAttempt}
+		if _, known := owners[stage]; !known {
+			owners[stage] = ownerOf(stage)
+		}
+		owner := owners[stage]
+		if owner == nil || !v.scope.Sees(owner.user) {
+			continue
+		}
+		hourAt := func(start int64) *status.HourOfWork {
+			key := status.HourKey{Session: owner.session, Start: start}
+			if hours[key] == nil {
+				hours[key] = &status.HourOfWork{Key: key, User: owner.user}
+			}
+			return hours[key]
+		}
+		launch := task.Get(status.TaskLaunch)
+		until := launch + task.Duration(v.App.Now())
+		minute := status.BookTask(launch, until, owner.cores, new(status.Metrics), hourAt)
+		if task.State() == status.Running {
+			minute.HeldCores += owner.cores
+		}
+	}
+	return slices.SortedFunc(maps.Values(hours), func(a, b *status.HourOfWork) int { return compareHours(a.Key, b.Key) })
+}
