@@ -13,7 +13,7 @@ import (
 
 // layers run from the bottom up. A package imports only those on earlier lines.
 var layers = []string{
-	"format rank sheet cause statement redact storage config web/static",
+	"format rank sheet cause statement redact storage config memory web/static",
 	"status storage/backends web/templates",
 	"event kvstore",
 	"eventlog replay plan access",

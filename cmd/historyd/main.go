@@ -14,6 +14,7 @@ import (
 
 	"historyd/internal/config"
 	"historyd/internal/history"
+	"historyd/internal/memory"
 	"historyd/internal/redact"
 	"historyd/internal/storage/backends"
 )
@@ -36,6 +37,9 @@ func run(ctx context.Context, args []string, stdout io.Writer, stderr *os.File) 
 		return err
 	}
 	options := history.Options{Store: cfg.Store, MaxBytes: cfg.StoreMaxBytes, Interval: cfg.ScanInterval, Logger: newLogger(cfg, stderr)}
+	budget := memory.Choose(cfg.Memory)
+	budget.Enforce(ctx)
+	options.Memory = budget.ForReaders()
 	if options.Masker, err = redact.New(redact.Patterns{Keys: cfg.RedactKeys, Strings: cfg.RedactStrings}); err != nil {
 		return err
 	}

@@ -51,6 +51,8 @@ type Config struct {
 
 	Table, Format string // for export
 
+	Memory int64 // zero if the user chose none
+
 	Listen        string
 	Store         string // empty for export
 	StoreMaxBytes int64

@@ -42,7 +42,7 @@ func (c *Config) flags() *pflag.FlagSet {
 	} else {
 		f.Func("listen", "`host:port` to serve on (default 127.0.0.1:18080)", c.setListen)
 		f.StringVar(&c.Store, "store", "", "`folder` on a local disk for replayed logs (default: in the user's cache folder)")
-		f.Func("store-max-size", "`size` that the store is kept under (default 10g)", c.setStoreMax)
+		f.Func("store-max-size", "`size` that the store is kept under (default 10g)", size(&c.StoreMaxBytes))
 		f.Func("scan-interval", "`time` between listings of the log directories (default 10s)", c.setScanInterval)
 		f.Func("base-path", "`path` under which a proxy shows historyd", c.setBasePath)
 		f.StringVar(&c.TLSCert, "tls-cert", "", "serve HTTPS with this PEM certificate `file`")
@@ -58,6 +58,7 @@ func (c *Config) flags() *pflag.FlagSet {
 		f.Func("allowed-host", "further Host `names` to accept on loopback", list(&c.AllowedHosts))
 		f.StringVar(&c.ExecutorLogURL, "executor-log-url", "", "`template` for links to executors' logs, with {{APP_ID}} and the like")
 	}
+	f.Func("memory", "`size` of memory to stay under (default: 3/4 of the container's limit, or 384m)", size(&c.Memory))
 	f.Func("redact-keys", "`regex` for settings whose values are masked", pattern(&c.RedactKeys))
 	f.Func("redact-strings", "`regex` for text that is masked in statements, plans and errors", pattern(&c.RedactStrings))
 	f.Func("log-format", "`text|json` for historyd's own log (default text)", oneOf(&c.LogFormat, "text", "json"))
@@ -124,16 +125,18 @@ func (c *Config) setListen(s string) error {
 	return nil
 }
 
-func (c *Config) setStoreMax(s string) error {
-	if strings.HasSuffix(s, "i") {
-		s += "B" // Kubernetes writes 10Gi for 10GiB.
+func size(target *int64) func(string) error {
+	return func(s string) error {
+		if strings.HasSuffix(s, "i") {
+			s += "B" // Kubernetes writes 10Gi for 10GiB.
+		}
+		bytes, err := units.RAMInBytes(s)
+		if err != nil || bytes <= 0 {
+			return errors.New("want a size above zero, such as 500m, 10g or 10Gi")
+		}
+		*target = bytes
+		return nil
 	}
-	size, err := units.RAMInBytes(s)
-	if err != nil || size <= 0 {
-		return errors.New("want a size above zero, such as 500m, 10g or 10Gi")
-	}
-	c.StoreMaxBytes = size
-	return nil
 }
 
 func (c *Config) setScanInterval(s string) (err error) {

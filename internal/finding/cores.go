@@ -23,7 +23,7 @@ func waitedForCores(view *kvstore.View, stage *status.Stage) *Finding {
 	}
 	var own, others float64
 	var main kvstore.Holder
-	for _, holder := range view.Holders(stage.Start, stage.Start+wait) {
+	for holder := range view.Holders(stage.Start, stage.Start+wait) {
 		if holder.Stage != nil && sameWork(holder.Stage, stage) {
 			own += holder.CoreTime
 		} else if others += holder.CoreTime; holder.CoreTime > main.CoreTime {
@@ -92,7 +92,7 @@ func tooFewTasks(view *kvstore.View, stage *status.Stage) *Finding {
 	if working(stage) < longStage {
 		return nil
 	}
-	var cores, others float64
+	var cores float64
 	for _, executor := range view.Executors() {
 		if executor.Added <= stage.FirstLaunch && (executor.Removed == 0 || executor.Removed >= stage.LastFinish) {
 			cores += float64(executor.Cores)
@@ -102,11 +102,7 @@ func tooFewTasks(view *kvstore.View, stage *status.Stage) *Finding {
 	if needed > cores/3 {
 		return nil
 	}
-	for _, holder := range view.Holders(stage.FirstLaunch, stage.LastFinish) {
-		if holder.Stage == nil || holder.Stage.ID != stage.ID {
-			others += holder.CoreTime / float64(working(stage))
-		}
-	}
+	others := view.CoreTimeBeside(stage) / float64(working(stage))
 	if free := cores - others; needed <= free/3 {
 		return &Finding{
 			Rule: IdleCores, Title: "Too few tasks to use the cores", AtStake: int64(float64(working(stage)) * (1 - needed/free)),

@@ -102,8 +102,9 @@ func OfCall(view *kvstore.View, call insight.Call) []Finding {
 // OfApplication examines the application as a whole, and its longest work.
 func OfApplication(view *kvstore.View) []Finding {
 	return kvstore.Memo(view, "findings", func() ([]Finding, int) {
-		findings := examine(view, view.Stages(), view.Queries())
-		for _, call := range insight.Calls(view) {
+		now := view.App.Now()
+		findings := examine(view, view.LongestStages(now, maxExamined), view.LongestQueries(now, maxExamined))
+		for _, call := range longestPlanned(view) {
 			if found := longPlanning(view, call); found != nil {
 				findings = append(findings, *found)
 			}
@@ -112,19 +113,28 @@ func OfApplication(view *kvstore.View) []Finding {
 			findings = append(findings, *found)
 		}
 		// A shared server lives for weeks, which says nothing of how long its work should take.
-		if view.App.Connect != nil {
-			return ranked(findings, 0), 0
+		var atLeast int64
+		if view.App.Connect == nil {
+			atLeast = view.App.Duration() / minAppShare
 		}
-		return ranked(findings, view.App.Duration()/minAppShare), 0
+		findings = slices.Clone(ranked(findings, atLeast))
+		return findings, findingBytes * len(findings)
 	})
 }
+
+// findingBytes is about the memory of a finding, with the rows that it points to.
+const findingBytes = 4 << 10
 
 func examine(view *kvstore.View, stages []*status.Stage, queries []*status.Query) (findings []Finding) {
 	seen := map[kvstore.Key]bool{}
 	for _, stage := range longest(view, stages, stageDuration) {
 		if key := kvstore.StageKey(stage.ID, stage.Attempt); !seen[key] {
 			seen[key] = true
-			findings = append(findings, kvstore.Memo(view, fmt.Sprint("findings ", key), func() ([]Finding, int) { return examineStage(view, stage), 0 })...)
+			ofStage := kvstore.Memo(view, fmt.Sprint("findings ", key), func() ([]Finding, int) {
+				found := examineStage(view, stage)
+				return found, findingBytes * len(found)
+			})
+			findings = append(findings, ofStage...)
 		}
 	}
 	for _, query := range longest(view, queries, queryDuration) {

@@ -2,11 +2,13 @@ package finding
 
 import (
 	"fmt"
+	"slices"
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
 	"historyd/internal/kvstore"
 	"historyd/internal/plan"
+	"historyd/internal/rank"
 	"historyd/internal/status"
 )
 
@@ -65,6 +67,18 @@ func hugeBroadcast(node *plan.Node) *Finding {
 const minPlanning = 4000
 
 const planningAdvice = "Long chains of withColumn or union make huge plans: use one select, or checkpoint part of the way. Listing many files or partitions also counts here."
+
+// longestPlanned are the calls in which longPlanning is most likely to find something.
+func longestPlanned(view *kvstore.View) []insight.Call {
+	longest := rank.NewTop[int64](insight.MaxLookedUp)
+	for number, operation := range view.OperationBriefs {
+		// A call has up to two operations, which may share its planning between them.
+		if operation.Planning >= minPlanning/2 {
+			longest.Add(operation.Planning, number)
+		}
+	}
+	return insight.CallsWith(view, slices.Sorted(slices.Values(longest.Values())))
+}
 
 func longPlanning(view *kvstore.View, call insight.Call) *Finding {
 	if call.CallDuration(view.App.Now()) < minPlanning {

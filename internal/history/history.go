@@ -22,6 +22,7 @@ type Options struct {
 	Dirs     []storage.Dir
 	Store    string
 	MaxBytes int64 // of the store; zero for no cap
+	Memory   int64 // for what readers decode and keep; zero for the default
 	Interval time.Duration
 	Once     bool // list the directories once, and do not follow them
 	Masker   *redact.Masker
@@ -118,6 +119,7 @@ func Open(options Options) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
+	store.SetMemory(options.Memory)
 	if contents.Discarded != nil {
 		options.Logger.Warn("rebuilding the store from the logs", "why", contents.Discarded)
 	}

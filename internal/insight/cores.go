@@ -26,22 +26,20 @@ func (c *Cores) Utilisation() string {
 func CoresOf(view *kvstore.View) *Cores {
 	return kvstore.Memo(view, "cores", func() (*Cores, int) {
 		now := view.App.Now()
-		cores := &Cores{Extent: status.Period{From: view.App.Start, To: max(now, view.App.Start+1)}, Allocated: make([]float64, CoreSlots), Used: make([]float64, CoreSlots)}
+		cores := &Cores{Extent: LifeOf(view.App), Allocated: make([]float64, CoreSlots)}
 		for _, executor := range view.Executors() {
 			alive := status.Elapsed(executor.Added, executor.Removed, now)
 			cores.Extent.Spread(cores.Allocated, executor.Added, executor.Added+alive, float64(executor.Cores))
 			cores.AllocatedTime += alive * executor.Cores
 		}
-		for _, stage := range view.Stages() {
-			cores.Extent.SpreadProfile(cores.Used, &stage.Profile, stage.FirstLaunch, stage.LastFinish)
-			cores.UsedTime += stage.AllCoreTime()
-		}
+		cores.Used, cores.UsedTime = view.UsedCores(cores.Extent, CoreSlots)
 		for _, task := range view.RunningTasks() {
-			if stage := view.Stage(task.Stage, task.StageAttempt); stage != nil {
-				launch := task.Get(status.TaskLaunch)
+			launch := task.Get(status.TaskLaunch)
+			stage := view.Stage(task.Stage, task.StageAttempt)
+			if stage != nil {
 				cores.Extent.Spread(cores.Used, launch, launch+task.Duration(now), stage.TaskCores)
 			}
 		}
-		return cores, 0
+		return cores, 2 * 8 * CoreSlots
 	})
 }

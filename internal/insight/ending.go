@@ -26,14 +26,14 @@ func EndingOf(view *kvstore.View) Ending {
 		if view.App.Outcome() == status.Failed {
 			ending.Failure = view.Record(view.App.LastFailure)
 		}
-		for _, job := range view.Jobs() {
+		for job := range view.EachJob() {
 			ranToTheEnd := job.State() == status.NoEnd && job.LastSeen >= view.App.Now()
 			if ranToTheEnd || job.Canceled && cause.CanceledByShutdown(view.Text(job.Error)) {
 				ending.Interrupted = append(ending.Interrupted, job)
 			}
 		}
 		ending.FailedStage = lastFailedStage(view, ending.Interrupted)
-		return ending, 8 * len(ending.Interrupted)
+		return ending, (2 + len(ending.Interrupted)) << 10
 	})
 }
 

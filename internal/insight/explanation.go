@@ -97,16 +97,8 @@ func ExplainQuery(view *kvstore.View, query *status.Query) *Explanation {
 }
 
 // InnerQueries are those that a root ran, such as the scan of a write.
-func InnerQueries(view *kvstore.View, root *status.Query) (inner []*status.Query) {
-	if root.Inner == 0 {
-		return nil
-	}
-	for _, query := range view.Queries() {
-		if query.Root == root.ID && query.ID != root.ID {
-			inner = append(inner, query)
-		}
-	}
-	return inner
+func InnerQueries(view *kvstore.View, root *status.Query) []*status.Query {
+	return view.QueriesWithin(root)
 }
 
 // jobsWithin are those of a query and of the queries inside it.

@@ -2,7 +2,9 @@ package kvstore
 
 import (
 	"fmt"
-	"sync"
+	"maps"
+	"sync/atomic"
+	"weak"
 
 	"historyd/internal/status"
 )
@@ -10,20 +12,17 @@ import (
 // Attempt is the open file of one application attempt, with what readers have already decoded from it.
 // It is safe for concurrent use.
 type Attempt struct {
-	file *file
-	path string
+	file   *file
+	path   string
+	budget *budget
+	latest atomic.Pointer[revision]
 
-	mu        sync.Mutex
-	progress  *status.Progress
-	lists     map[string]any // a list[T] by table
-	memos     map[string]any // emptied at each commit
-	memoBytes int
+	// Only the budget and the views hold lists. So one that the budget has no room for is still shared, and
+	// follows the commits, for as long as somebody reads it.
+	lists map[string]weak.Pointer[kept]
 }
 
-// memoBudget bounds what Memo keeps for one attempt.
-const memoBudget = 96 << 20
-
-func openAttempt(path, salt string, create bool) (*Attempt, error) {
+func openAttempt(path, salt string, create bool, budget *budget) (*Attempt, error) {
 	f, err := openFile(path, salt, create)
 	if err != nil {
 		return nil, err
@@ -38,73 +37,57 @@ func openAttempt(path, salt string, create bool) (*Attempt, error) {
 		f.close()
 		return nil, err
 	}
-	return &Attempt{file: f, path: path, progress: progress, lists: map[string]any{}, memos: map[string]any{}}, nil
+	a := &Attempt{file: f, path: path, budget: budget, lists: map[string]weak.Pointer[kept]{}}
+	a.latest.Store(newRevision(progress))
+	return a, nil
 }
 
-// Close closes the file. No View or Writer of it may be in use.
-func (a *Attempt) Close() { a.file.close() }
+// Close closes the file, and gives back its part of the budget. No View or Writer of it may be in use.
+func (a *Attempt) Close() {
+	a.file.close()
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	a.latest.Load().retire(a.budget)
+	for _, list := range a.lists {
+		entry := list.Value()
+		if entry != nil {
+			a.budget.release(entry)
+		}
+	}
+	clear(a.lists)
+}
 
 // Size is the file's length.
 func (a *Attempt) Size() int64 { return fileSize(a.path) }
 
 // Progress is the state at the last commit. It must not be changed.
-func (a *Attempt) Progress() *status.Progress {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.progress
-}
+func (a *Attempt) Progress() *status.Progress { return a.latest.Load().progress }
 
-func (a *Attempt) advance(progress *status.Progress, tables []flusher) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.progress, a.memoBytes = progress, 0
-	clear(a.memos)
-	for _, rows := range tables {
-		rows.committed(a)
-	}
-}
+// advance shows readers a commit that is in the file. Each table's changes are in key order.
+func (a *Attempt) advance(progress *status.Progress, written changes) error {
+	a.budget.mu.Lock()
+	lists := maps.Clone(a.lists)
+	a.budget.mu.Unlock()
 
-// whole is every row of a table. It is decoded once, and from then on follows the commits.
-func whole[T any](v *View, t table[T]) list[T] {
-	a := v.attempt
-	a.mu.Lock()
-	rows, cached := a.lists[t.name].(list[T])
-	before := a.progress
-	a.mu.Unlock()
-	if cached {
-		return rows
-	}
-	rows, err := t.scan(a.file, everything)
-	v.fail(err)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if err == nil && a.progress == before {
-		a.lists[t.name] = rows
-	}
-	return rows
-}
-
-// Memo keeps a costly result until the attempt next changes, apart for each Scope. build also gives the result's
-// rough size in bytes. The result is shared, and must not be changed.
-func Memo[T any](v *View, key string, build func() (T, int)) T {
-	a := v.attempt
-	key += v.scope.key()
-	a.mu.Lock()
-	kept, ok := a.memos[key].(T)
-	a.mu.Unlock()
-	if ok {
-		return kept
-	}
-	result, size := build()
-	size += 1 << 10
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if v.err == nil && a.progress == v.progress {
-		if a.memoBytes += size; a.memoBytes > memoBudget {
-			clear(a.memos)
-			a.memoBytes = size
+	// The lists go first, since a view's rows must be at least as new as its revision.
+	var patched []*kept
+	for _, list := range lists {
+		entry := list.Value()
+		if entry == nil {
+			continue
 		}
-		a.memos[key] = result
+		err := entry.value.(follower).follow(written)
+		if err != nil {
+			return err
+		}
+		patched = append(patched, entry)
 	}
-	return result
+
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	a.latest.Swap(newRevision(progress)).retire(a.budget)
+	for _, entry := range patched {
+		a.budget.resize(entry, entry.value.(follower).size())
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package kvstore
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -25,7 +24,7 @@ type heldRow[T any] struct {
 // flusher is a Rows of any type.
 type flusher interface {
 	collect(changes)
-	committed(*Attempt)
+	committed()
 }
 
 func rowsOf[T any](w *Writer, t table[T]) *Rows[T] {
@@ -130,33 +129,13 @@ func (r *Rows[T]) collect(all changes) {
 	}
 }
 
-// committed forgets the rows, after passing them to the readers' copy of the table, if there is one.
-func (r *Rows[T]) committed(a *Attempt) {
+// committed forgets the rows.
+func (r *Rows[T]) committed() {
 	if len(r.held) > 0 {
-		if old, cached := a.lists[r.table.name].(list[T]); cached {
-			a.lists[r.table.name] = r.patch(old)
-		}
 		r.highest = nil
 	}
 	clear(r.held)
 	r.last = nil
-}
-
-func (r *Rows[T]) patch(old list[T]) list[T] {
-	size := len(old.keys) + len(r.held)
-	patched := list[T]{make([]Key, 0, size), make([]*T, 0, size)}
-	for _, key := range slices.SortedFunc(maps.Keys(r.held), Key.compare) {
-		before, replaced := slices.BinarySearchFunc(old.keys, key, Key.compare)
-		patched.keys, patched.rows = append(patched.keys, old.keys[:before]...), append(patched.rows, old.rows[:before]...)
-		if row := r.held[key].row; row != nil {
-			patched.keys, patched.rows = append(patched.keys, key), append(patched.rows, row)
-		}
-		if replaced {
-			before++
-		}
-		old = list[T]{old.keys[before:], old.rows[before:]}
-	}
-	return list[T]{append(patched.keys, old.keys...), append(patched.rows, old.rows...)}
 }
 
 // highestKey is the zero Key for an empty table.

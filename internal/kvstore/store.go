@@ -31,6 +31,7 @@ var (
 // Store is a folder of attempt files with their catalog. It is safe for concurrent use.
 type Store struct {
 	dir, salt string
+	budget    budget
 
 	mu      sync.RWMutex // held for writing only to replace the catalog
 	catalog *file
@@ -131,7 +132,7 @@ func (s *Store) CreateAttempt(number int64) (*Attempt, error) {
 func (s *Store) OpenAttempt(number int64) (*Attempt, error) { return s.attempt(number, false) }
 
 func (s *Store) attempt(number int64, create bool) (*Attempt, error) {
-	return openAttempt(filepath.Join(s.dir, fileName(number)), s.salt+fileName(number), create)
+	return openAttempt(filepath.Join(s.dir, fileName(number)), s.salt+fileName(number), create, &s.budget)
 }
 
 // RemoveAttempt unlinks an attempt file. Whoever has it open can read on.

@@ -75,6 +75,7 @@ type table[T any] struct {
 	name   string
 	encode func(*T) []byte
 	decode func([]byte, *T) error
+	size   func(*T) int // about how much memory a decoded row takes
 }
 
 func newTable[T any, P interface {
@@ -94,6 +95,8 @@ func newTable[T any, P interface {
 			}
 			return nil
 		},
+		// Msgsize allows nine bytes for each number, which is near to memory. It knows nothing of headers and padding.
+		size: func(row *T) int { return P(row).Msgsize() * 5 / 4 },
 	}
 }
 
@@ -172,25 +175,28 @@ func (t table[T]) scan(f *file, keys Range) (found list[T], err error) {
 	return found, nil
 }
 
+// decodeShare is how many rows are worth a goroutine.
+const decodeShare = 512
+
 // decodeAll shares a long list out among the processors.
 func (t table[T]) decodeAll(bodies [][]byte) ([]*T, error) {
-	const share = 2048
 	rows := make([]*T, len(bodies))
 	decode := func(from int) error {
-		values := make([]T, min(share, len(bodies)-from))
-		for i := range values {
-			rows[from+i] = &values[i]
-			if err := t.decode(bodies[from+i], &values[i]); err != nil {
+		for i := from; i < min(from+decodeShare, len(bodies)); i++ {
+			// Each row is allocated by itself, so that one which is kept holds no others in memory.
+			rows[i] = new(T)
+			err := t.decode(bodies[i], rows[i])
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	if len(bodies) <= share {
+	if len(bodies) <= decodeShare {
 		return rows, decode(0)
 	}
 	var group errgroup.Group
-	for from := 0; from < len(bodies); from += share {
+	for from := 0; from < len(bodies); from += decodeShare {
 		group.Go(func() error { return guard(func() error { return decode(from) }) })
 	}
 	return rows, group.Wait()

@@ -57,16 +57,22 @@ type View struct {
 	App *status.Application
 
 	attempt  *Attempt
+	revision *revision
 	progress *status.Progress
 	scope    Scope
 	blocks   map[int64][]byte
 	err      error
+
+	lists map[string]*kept // those it has read, which stay shared while it lives
+	needs []*kept          // of the memo that is being built
+	busy  []busyPage
 }
 
 // View starts reading.
 func (a *Attempt) View(scope Scope) *View {
-	progress := a.Progress()
-	return &View{App: scope.Narrow(&progress.App), attempt: a, progress: progress, scope: scope}
+	latest := a.latest.Load()
+	app := scope.Narrow(&latest.progress.App)
+	return &View{App: app, attempt: a, revision: latest, progress: latest.progress, scope: scope}
 }
 
 // Err is the first error of any read.
@@ -93,11 +99,7 @@ func one[T any](v *View, t table[T], key Key, user func(*T) string) *T {
 
 // all is the rows of a table whose users are in scope.
 func all[T any](v *View, t table[T], user func(*T) string) []*T {
-	rows := whole(v, t).rows
-	if v.scope.Whole {
-		return slices.Clip(rows)
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row *T) bool { return !v.scope.Sees(user(row)) })
+	return whole(v, t).values(func(row *T) bool { return v.scope.Whole || v.scope.Sees(user(row)) })
 }
 
 // within is the rows that belong to one that the reader has already been given.
@@ -123,7 +125,7 @@ func (v *View) environment() *status.Environment {
 	return Memo(v, "environment", func() (*status.Environment, int) {
 		environment := new(status.Environment)
 		v.decode(v.progress.Environment, environment)
-		return environment, 256 << 10
+		return environment, 2 * environment.Msgsize()
 	})
 }
 
@@ -156,7 +158,7 @@ func (v *View) ResourceProfiles() []status.ResourceProfile {
 
 // Executors are the driver, and then the executors by id.
 func (v *View) Executors() []*status.Executor {
-	executors := slices.Clone(all(v, executorTable, nobody))
+	executors := all(v, executorTable, nobody)
 	rank := func(e *status.Executor) int {
 		if e.ID == status.DriverID {
 			return 0
@@ -182,7 +184,7 @@ type Removal struct {
 
 // Removals are oldest first. Any reader may have them, since they can be why that reader's own work failed.
 func (v *View) Removals() (removals []Removal) {
-	for _, executor := range whole(v, executorTable).rows {
+	for _, executor := range whole(v, executorTable).values(always) {
 		if executor.Removed != 0 {
 			removals = append(
 				removals,
@@ -205,7 +207,7 @@ func (v *View) PersistedRDDs() int { return len(all(v, rddTable, nobody)) }
 // RDDs are the persisted RDDs that have cached partitions, by id.
 func (v *View) RDDs() []*status.RDD {
 	return slices.DeleteFunc(
-		slices.Clone(all(v, rddTable, nobody)),
+		all(v, rddTable, nobody),
 		func(rdd *status.RDD) bool { return len(rdd.Partitions) == 0 },
 	)
 }

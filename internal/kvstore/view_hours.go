@@ -36,7 +36,7 @@ func (v *View) OpenHours() []*status.HourOfWork {
 		return &owner{status.None, "", stage.TaskCores}
 	}
 	hours := map[status.HourKey]*status.HourOfWork{}
-	for _, task := range whole(v, runningTaskTable).rows {
+	for _, task := range whole(v, runningTaskTable).values(always) {
 		stage := status.StageID{ID: task.Stage, Attempt: task.StageAttempt}
 		if _, known := owners[stage]; !known {
 			owners[stage] = ownerOf(stage)

@@ -3,6 +3,7 @@ package kvstore
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"historyd/internal/status"
@@ -11,11 +12,24 @@ import (
 // Jobs are by id.
 func (v *View) Jobs() []*status.Job { return all(v, jobTable, jobUser) }
 
+// EachJob streams the jobs by id.
+func (v *View) EachJob() iter.Seq[*status.Job] { return each(v, jobTable, walk{}, jobUser) }
+
+// EachJobBackward streams the jobs, the highest id first.
+func (v *View) EachJobBackward() iter.Seq[*status.Job] {
+	return each(v, jobTable, walk{backward: true}, jobUser)
+}
+
 // Job is one job, or nil.
 func (v *View) Job(id int64) *status.Job { return one(v, jobTable, ID(id), jobUser) }
 
 // Stages are by id and attempt.
 func (v *View) Stages() []*status.Stage { return all(v, stageTable, stageUser) }
+
+// EachStageBackward streams the stages, the highest id and attempt first.
+func (v *View) EachStageBackward() iter.Seq[*status.Stage] {
+	return each(v, stageTable, walk{backward: true}, stageUser)
+}
 
 // Stage is one attempt of a stage, or nil.
 func (v *View) Stage(id, attempt int64) *status.Stage {
@@ -52,7 +66,8 @@ func (v *View) StageGraph(stage *status.Stage) (graph status.StageGraph) {
 func (v *View) Tasks(stage *status.Stage) *status.TaskSet {
 	return Memo(v, fmt.Sprint("tasks ", stage.ID, stage.Attempt), func() (*status.TaskSet, int) {
 		tasks := &status.TaskSet{Stage: stage.ID, Attempt: stage.Attempt}
-		for _, task := range whole(v, runningTaskTable).rows {
+		for _, running := range whole(v, runningTaskTable).all {
+			task := *running
 			if task.Stage == stage.ID && task.StageAttempt == stage.Attempt {
 				tasks.Running = append(tasks.Running, task)
 			}
@@ -64,31 +79,6 @@ func (v *View) Tasks(stage *status.Stage) *status.TaskSet {
 		}
 		return tasks, size
 	})
-}
-
-// Holder is somebody's stage that used cores for a while. Stage is nil if it is out of the reader's scope.
-type Holder struct {
-	Stage    *status.Stage
-	CoreTime float64
-}
-
-// Holders finds what used cores between two times. This is the one read that tells of work out of scope:
-// only that it was there, and how much.
-func (v *View) Holders(from, to int64) (holders []Holder) {
-	for _, stage := range whole(v, stageTable).rows {
-		if stage.FirstLaunch == 0 || stage.FirstLaunch >= to || stage.LastFinish <= from && stage.Tally.Running == 0 {
-			continue
-		}
-		holder := Holder{CoreTime: stage.Profile.Between(max(from, stage.FirstLaunch), to)}
-		holder.CoreTime += float64(
-			stage.Tally.Running*max(0, to-max(from, stage.FirstLaunch, stage.LastFinish)),
-		) * stage.TaskCores
-		if v.scope.Sees(stage.Owner.User) {
-			holder.Stage = stage
-		}
-		holders = append(holders, holder)
-	}
-	return holders
 }
 
 // Queries are the SQL executions, by id.
@@ -137,8 +127,12 @@ func (v *View) Records() []*status.Operation {
 
 // FailedRecords are those of Records that belong in the list of failures.
 func (v *View) FailedRecords() []*status.Operation {
-	return slices.DeleteFunc(slices.Clone(v.Records()), func(o *status.Operation) bool { return !o.IsFailure() })
+	return failedRecords.read(v).values(func(o *status.Operation) bool { return v.scope.Sees(o.User) })
 }
+
+var failedRecords = rowsWhere("failed records", operationTable, func(o *status.Operation) bool {
+	return o.Kind != status.KindHidden && o.IsFailure()
+})
 
 // Operations are the Connect operations, oldest first.
 func (v *View) Operations() []*status.Operation {
@@ -147,7 +141,7 @@ func (v *View) Operations() []*status.Operation {
 
 func (v *View) records(name string, wanted func(status.Kind) bool) []*status.Operation {
 	return Memo(v, name, func() ([]*status.Operation, int) {
-		rows := slices.Clone(all(v, operationTable, operationUser))
+		rows := all(v, operationTable, operationUser)
 		return slices.Clip(
 			slices.DeleteFunc(rows, func(o *status.Operation) bool { return !wanted(o.Kind) }),
 		), 8 * len(rows)

@@ -100,6 +100,9 @@ func (w *Writer) Commit() error {
 	if w.err != nil {
 		return w.err
 	}
-	w.attempt.advance(snapshot, w.tables)
-	return nil
+	for _, rows := range w.tables {
+		rows.committed()
+	}
+	w.fail(w.attempt.advance(snapshot, all))
+	return w.err
 }

@@ -31,19 +31,19 @@ type bench struct {
 
 func main() {
 	scale := flag.Int64("scale", 1, "multiplies the 150,000 tasks of wide and the 5,000 operations of busy")
-	only := flag.String("only", "wide,busy,many,fleet", "the workloads to run")
+	only := flag.String("only", "wide,busy,many,fleet", "the workloads to run; loads.go has more")
 	wide := flag.String("wide", wideSource, "the Connect server's log whose tasks are multiplied")
 	busy := flag.String("busy", busySource, "the Connect server's log that is repeated")
 	keep := flag.String("keep", "", "a new folder in which to leave the logs")
 	shown := flag.Int("requests", 8, "how many of the slowest requests to print")
 	flag.Parse()
 	b := &bench{shown: *shown, work: *keep}
-	err := b.run(strings.Split(*only, ","), map[string]scenario{
+	err := b.run(strings.Split(*only, ","), b.withLoads(map[string]scenario{
 		"wide":  {*wide, func(dir string, r *recording) (workload, error) { return wideLog(dir, r, 150_000**scale) }, b.oneLog},
 		"busy":  {*busy, func(dir string, r *recording) (workload, error) { return busyLog(dir, r, 5_000**scale) }, b.oneLog},
 		"many":  {smallSource, func(dir string, r *recording) (workload, error) { return manyLogs(dir, r, 10_000) }, b.directory},
 		"fleet": {*busy, func(dir string, r *recording) (workload, error) { return fleetLogs(dir, r, 1_000_000) }, b.directory},
-	})
+	}))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -120,7 +120,9 @@ func state(o *status.Operation) string {
 }
 
 func operations(r *door.Request) (List[Operation], error) {
-	return listOf(window(r, r.View.Operations(), -1), func(o *status.Operation) Operation { return operationOf(r, o) }), nil
+	rows := r.View.OperationsFrom(r.Int("offset", 0, 0))
+	convert := func(o *status.Operation) Operation { return operationOf(r, o) }
+	return firstOf(rows, r.Int("length", -1, -1), convert), nil
 }
 
 func taggedOperation(r *door.Request) (*status.Operation, error) {

@@ -52,7 +52,7 @@ func jobOf(view *kvstore.View, job *status.Job) Job {
 func jobs(r *door.Request) (List[Job], error) {
 	wanted := r.Choices("status", "RUNNING", "SUCCEEDED", "FAILED", "UNKNOWN")
 	return func(yield func(Job) bool) {
-		for _, job := range slices.Backward(r.View.Jobs()) {
+		for job := range r.View.EachJobBackward() {
 			if (len(wanted) == 0 || slices.Contains(wanted, job.Outcome.String())) && !yield(jobOf(r.View, job)) {
 				return
 			}

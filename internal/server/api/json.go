@@ -2,6 +2,7 @@ package api
 
 import (
 	"io"
+	"iter"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -63,6 +64,19 @@ func listOf[Row, T any](rows []Row, convert func(Row) T) List[T] {
 			if !yield(convert(row)) {
 				return
 			}
+		}
+	}
+}
+
+// firstOf converts the first rows of a stream as they are written. A negative length is all.
+func firstOf[Row, T any](rows iter.Seq[Row], length int, convert func(Row) T) List[T] {
+	return func(yield func(T) bool) {
+		written := 0
+		for row := range rows {
+			if written == length || !yield(convert(row)) {
+				return
+			}
+			written++
 		}
 	}
 }

@@ -90,7 +90,8 @@ func planNodeOf(node *plan.Node) PlanNode {
 }
 
 func queries(r *door.Request) (List[Query], error) {
-	return listOf(window(r, r.View.Queries(), 20), queryWriter(r)), nil
+	rows := r.View.QueriesFrom(r.Int("offset", 0, 0))
+	return firstOf(rows, r.Int("length", 20, -1), queryWriter(r)), nil
 }
 
 func query(r *door.Request) (Query, error) {

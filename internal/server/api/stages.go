@@ -97,7 +97,7 @@ func (s *Stage) stream(w io.Writer) error {
 func stages(r *door.Request) (List[Stage], error) {
 	wanted, options := r.Choices("status", slices.Sorted(maps.Values(stageStatuses))...), stageOptionsOf(r, false)
 	return func(yield func(Stage) bool) {
-		for _, stage := range slices.Backward(r.View.Stages()) {
+		for stage := range r.View.EachStageBackward() {
 			if len(wanted) > 0 && !slices.Contains(wanted, stageStatuses[stage.Outcome]) {
 				continue
 			}

@@ -7,7 +7,6 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/rank"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -56,7 +55,8 @@ func connectPage(p *page) error {
 	}
 	p.frame.Outcome = p.stateOf(p.App)
 	p.add(p.applicationEnding())
-	total, operations := p.App.Connect.Total(), insight.Calls(p.View)
+	total := p.App.Connect.Total()
+	calls := insight.OverviewOfCalls(p.View, p.now, chartSlots, shortList)
 	var address ui.Cell
 	if p.App.Connect.Port != 0 {
 		address = mono(fmt.Sprintf("sc://%s:%d", p.App.Connect.Host, p.App.Connect.Port))
@@ -79,31 +79,13 @@ func connectPage(p *page) error {
 		)
 	}
 	p.add(ui.Facts(facts...))
-	if len(operations) == 0 {
+	if calls.Count == 0 {
 		p.add(ui.Empty(p.whyNoOperations()))
 		return nil
 	}
 
-	chart := outcomeChart(
-		p,
-		"Operations started",
-		chartSlots,
-		operations,
-		insight.Call.Outcome,
-		func(extent status.Period, counts []float64, o insight.Call) {
-			counts[extent.Slot(o.CallStart(), chartSlots)]++
-		},
-	)
+	chart := stackedByOutcome("Operations started", insight.LifeOf(p.App.Application), calls.Started)
 	chart.Whole = true
-	failed := slices.DeleteFunc(slices.Clone(operations), func(o insight.Call) bool { return !o.IsFailure() })
-	latest, slowest := top(failed, func(o insight.Call) int64 { return o.Failed }), top(operations, p.callDuration)
-	var open []insight.Call
-	if total.Calls[status.Running] > 0 {
-		open = slices.DeleteFunc(
-			slices.Clone(operations),
-			func(o insight.Call) bool { return o.Outcome() != status.Running },
-		)
-	}
 	list := func(caption string, more ...column[insight.Call]) *table[insight.Call] {
 		t := fixedTable(
 			p,
@@ -123,10 +105,10 @@ func connectPage(p *page) error {
 	}
 	p.add(chart.View(),
 		section("Running now", ui.Sentence{link("All", p.links.operations("status", "running"))},
-			list("Running now", held).showAny(top(open, held.number))),
+			list("Running now", held).showAny(calls.Running)),
 		section("Latest failures", ui.Sentence{link("All, by cause", p.links.page("/failures"))},
-			list("Latest failures").whenEmpty("No operation has failed. "+p.blindSpot()).show(latest)),
-		section("Slowest operations", slowestLinks, list("Slowest operations").show(slowest)))
+			list("Latest failures").whenEmpty("No operation has failed. "+p.blindSpot()).show(calls.LatestFailures)),
+		section("Slowest operations", slowestLinks, list("Slowest operations").show(calls.Slowest)))
 
 	type row = status.UserCounts
 	users := sideTable(p, "Users", "-operations", append([]column[row]{
@@ -155,16 +137,4 @@ func connectPage(p *page) error {
 		),
 	))
 	return nil
-}
-
-// top is the few rows with the highest keys.
-func top[T any](rows []T, key func(T) int64) (highest []T) {
-	keys := make([]int64, len(rows))
-	for i, row := range rows {
-		keys[i] = key(row)
-	}
-	for _, i := range rank.Window(keys, true, 0, shortList) {
-		highest = append(highest, rows[i])
-	}
-	return highest
 }

@@ -55,7 +55,7 @@ func jobsPage(p *page) error {
 				func(extent status.Period, running []float64, job *status.Job) {
 					extent.Spread(running, job.Start, cmp.Or(job.Until(), extent.To), 1)
 				},
-			), 0
+			), 8 * insight.CoreSlots * status.NumOutcomes
 		}).View())
 	}
 	type row = *status.Job

@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"historyd/internal/finding"
@@ -60,15 +59,11 @@ func summaryPage(p *page) error {
 	}, usageFacts(&source.Usage(status.Period{}).Total.Usage)...)...))
 
 	if !app.Ended() {
-		running := slices.DeleteFunc(
-			slices.Clone(p.View.Jobs()),
-			func(job *status.Job) bool { return job.State() != status.Running },
-		)
 		p.add(section(
 			"Running jobs",
 			ui.Sentence{link("All", with(p.links.page("/jobs"), "status", "running"))},
 			jobTable(p).only("Running jobs", "id", "description", "started", "duration", "tasks").
-				showAny(top(running, p.jobDuration)),
+				showAny(p.View.LongestRunningJobs(p.now, shortList)),
 		))
 	}
 	groups := source.Failures(insight.FailureFilter{}).Groups
@@ -88,16 +83,13 @@ func summaryPage(p *page) error {
 		return nil
 	}
 
-	stages := slices.DeleteFunc(
-		top(p.View.Stages(), p.stageDuration),
-		func(stage *status.Stage) bool { return stage.Start == 0 },
-	)
+	stages := p.View.LongestStages(p.now, shortList)
 	p.add(columns(
 		section(
 			"Slowest queries",
 			ui.Sentence{link("All", with(p.links.page("/SQL"), "sort", "-duration"))},
 			queryTable(p).only("Slowest queries", "id", "status", "description", "duration").
-				showAny(top(p.View.Queries(), p.queryDuration)),
+				showAny(p.View.LongestQueries(p.now, shortList)),
 		),
 		section("Slowest stages", ui.Sentence{link("All", with(p.links.page("/stages"), "sort", "-duration"))},
 			stageTable(p).only("Slowest stages", "id", "status", "description", "duration", "tasks").showAny(stages))))

@@ -113,15 +113,21 @@ func seriesOf(class, name string, values []float64) ui.Series {
 
 // outcomeChart stacks a series for each outcome over the application's life. add puts a row in its outcome's series.
 func outcomeChart[T any](p *page, label string, slots int, rows []T, outcome func(T) status.Outcome, add func(status.Period, []float64, T)) *ui.Chart {
-	extent := status.Period{From: p.App.Start, To: max(p.App.Now(), p.App.Start+1)}
+	extent := insight.LifeOf(p.App.Application)
 	var values [status.NumOutcomes][]float64
-	var series []ui.Series
-	for _, each := range append(slices.Clip(status.OperationOutcomes), status.NoEnd) {
+	for each := range values {
 		values[each] = make([]float64, slots)
-		series = append(series, seriesOf(classOf(each), outcomeName(each), values[each]))
 	}
 	for _, row := range rows {
 		add(extent, values[outcome(row)], row)
+	}
+	return stackedByOutcome(label, extent, values)
+}
+
+func stackedByOutcome(label string, extent status.Period, values [status.NumOutcomes][]float64) *ui.Chart {
+	var series []ui.Series
+	for _, each := range append(slices.Clip(status.OperationOutcomes), status.NoEnd) {
+		series = append(series, seriesOf(classOf(each), outcomeName(each), values[each]))
 	}
 	return timeChart(label, extent, series...)
 }

@@ -1,0 +1,127 @@
+package kvstore
+
+import (
+	"iter"
+
+	"historyd/internal/rank"
+	"historyd/internal/status"
+)
+
+// These reads choose rows by their briefs, and decode only those.
+
+// OperationBriefs yields the number and the brief of each Connect operation, oldest first.
+func (v *View) OperationBriefs(yield func(int64, *OperationBrief) bool) {
+	for key, brief := range operationBriefs.read(v).all {
+		if v.seesBrief(&brief.timing) && !yield(key.A, brief) {
+			return
+		}
+	}
+}
+
+// LongestRunningJobs are at most limit of those that are running, the longest first.
+func (v *View) LongestRunningJobs(now int64, limit int) []*status.Job {
+	longest := rank.NewTop[Key](limit)
+	for key, brief := range runningJobBriefs.read(v).all {
+		if v.seesBrief(brief) {
+			longest.Add(brief.duration(now), key)
+		}
+	}
+	return some(v, jobTable, longest.Values(), jobUser)
+}
+
+// LongestStages are at most limit of those that started, the longest first.
+func (v *View) LongestStages(now int64, limit int) []*status.Stage {
+	longest := rank.NewTop[Key](limit)
+	for key, brief := range stageBriefs.read(v).all {
+		if brief.start != 0 && v.seesBrief(&brief.timing) {
+			longest.Add(brief.duration(now), key)
+		}
+	}
+	return some(v, stageTable, longest.Values(), stageUser)
+}
+
+// LongestQueries are at most limit, the longest first.
+func (v *View) LongestQueries(now int64, limit int) []*status.Query {
+	longest := rank.NewTop[Key](limit)
+	for key, brief := range queryBriefs.read(v).all {
+		if v.seesBrief(&brief.timing) {
+			longest.Add(brief.duration(now), key)
+		}
+	}
+	return some(v, queryTable, longest.Values(), queryUser)
+}
+
+// QueriesWithin are those that a root ran, by id.
+func (v *View) QueriesWithin(root *status.Query) (inner []*status.Query) {
+	if root.Inner == 0 {
+		return nil
+	}
+	// They mostly follow their root closely, and the root knows how many there are.
+	const nearby = 200
+	for _, query := range within(v, queryTable, Range{ID(root.ID + 1), ID(root.ID + root.Inner + nearby)}) {
+		if query.Root == root.ID && v.scope.Sees(query.Owner.User) {
+			inner = append(inner, query)
+		}
+	}
+	if int64(len(inner)) >= root.Inner {
+		return inner
+	}
+	var keys []Key
+	for key, brief := range queryBriefs.read(v).all {
+		if brief.root == root.ID && key.A != root.ID {
+			keys = append(keys, key)
+		}
+	}
+	return some(v, queryTable, keys, queryUser)
+}
+
+func some[T any](v *View, t table[T], keys []Key, user func(*T) string) (rows []*T) {
+	for _, key := range keys {
+		row := one(v, t, key, user)
+		if row != nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// OperationsFrom streams the Connect operations, oldest first, without the first few.
+func (v *View) OperationsFrom(offset int) iter.Seq[*status.Operation] {
+	return func(yield func(*status.Operation) bool) {
+		from, found := keyAt(v, operationBriefs, offset, func(brief *OperationBrief) *timing { return &brief.timing })
+		if !found {
+			return
+		}
+		for record := range each(v, operationTable, walk{from: from}, operationUser) {
+			if record.Kind == status.KindOperation && !yield(record) {
+				return
+			}
+		}
+	}
+}
+
+// QueriesFrom streams the SQL executions by id, without the first few.
+func (v *View) QueriesFrom(offset int) iter.Seq[*status.Query] {
+	from, found := keyAt(v, queryBriefs, offset, func(brief *queryBrief) *timing { return &brief.timing })
+	if !found {
+		return func(func(*status.Query) bool) {}
+	}
+	return each(v, queryTable, walk{from: from}, queryUser)
+}
+
+// keyAt is where to start so as to pass over some of the rows in scope.
+func keyAt[T, V any](v *View, briefs projection[T, V], offset int, timingOf func(*V) *timing) (Key, bool) {
+	if offset == 0 {
+		return Key{}, true
+	}
+	for key, brief := range briefs.read(v).all {
+		if !v.seesBrief(timingOf(brief)) {
+			continue
+		}
+		if offset == 0 {
+			return key, true
+		}
+		offset--
+	}
+	return Key{}, false
+}
