@@ -186,6 +186,7 @@ func (s *splitter) drop(last []byte) {
 func (s *splitter) joined(last []byte) []byte {
 	if len(s.long) > 0 {
 		last, s.long = slices.Concat(append(s.long, last)...), nil
+		freeAfter(len(last))
 	}
 	return last
 }

@@ -67,7 +67,12 @@ func Read(ctx context.Context, log *Log, from Position, apply func(*Batch) error
 		spawn(func() error {
 			decoder := event.NewDecoder()
 			for next := range toDecode {
-				next.decoded <- decode(decoder, next.chunk)
+				batch := decode(decoder, next.chunk)
+				if batch.Bytes >= hugeLine {
+					decoder = event.NewDecoder() // The old one's buffers have grown with the line.
+				}
+				freeAfter(batch.Bytes)
+				next.decoded <- batch
 			}
 			return nil
 		})
@@ -76,9 +81,11 @@ func Read(ctx context.Context, log *Log, from Position, apply func(*Batch) error
 		for next := range inOrder {
 			select {
 			case batch := <-next.decoded:
+				length := batch.Bytes
 				if err := apply(batch); err != nil {
 					return err
 				}
+				freeAfter(length)
 				waiting.Release(next.room)
 			case <-ctx.Done():
 				return ctx.Err()
@@ -95,6 +102,7 @@ func decode(decoder *event.Decoder, chunk *Chunk) *Batch {
 	batch := &Batch{Bytes: len(chunk.Data), After: chunk.After, Events: make([]event.Event, 0, 128)}
 	valid := utf8.Valid(chunk.Data)
 	for number, line := range chunk.Lines {
+		line = shortenTexts(line)
 		decoded, err := decoder.Decode(line)
 		if err != nil {
 			batch.Losses = append(batch.Losses, status.Loss{File: chunk.File, Line: number, Cause: err.Error()})

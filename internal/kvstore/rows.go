@@ -98,8 +98,23 @@ func (r *Rows[T]) Delete(key Key) *T {
 }
 
 // Keys are those of all rows, committed or not, in order. It is for the small tables of what is running.
-func (r *Rows[T]) Keys() []Key {
-	stored, err := r.table.scan(r.writer.attempt.file, everything)
+func (r *Rows[T]) Keys() []Key { return r.keysUpTo(everything.Last) }
+
+// KeysBefore are those of Keys whose first number is below some other, which is not negative.
+func (r *Rows[T]) KeysBefore(a int64) []Key { return r.keysUpTo(ID(a)) }
+
+// Touched are the keys of the rows that were changed or deleted since the last commit, in no order.
+func (r *Rows[T]) Touched() (keys []Key) {
+	for key, held := range r.held {
+		if held.dirty {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (r *Rows[T]) keysUpTo(last Key) []Key {
+	stored, err := r.table.scan(r.writer.attempt.file, Range{Last: last})
 	r.writer.fail(err)
 	for i, key := range stored.keys {
 		if r.held[key] == nil {
@@ -108,7 +123,7 @@ func (r *Rows[T]) Keys() []Key {
 	}
 	var keys []Key
 	for key, held := range r.held {
-		if held.row != nil {
+		if held.row != nil && key.compare(last) <= 0 {
 			keys = append(keys, key)
 		}
 	}

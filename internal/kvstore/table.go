@@ -112,6 +112,15 @@ var (
 	openJobTable       = newTable[status.OpenJob]("open-jobs")             // id
 	openStageTable     = newTable[status.OpenStage]("open-stages")         // id, attempt
 
+	openQueryTable      = newTable[status.Number]("open-queries")     // id
+	stageJobTable       = newTable[status.Numbers]("stage-jobs")      // id of a stage that open jobs list
+	deadlineTable       = newTable[status.Work]("deadlines")          // time, id, attempt and kind
+	operationWatchTable = newTable[status.Watch]("operation-watches") // number
+	queryWatchTable     = newTable[status.Watch]("query-watches")     // id
+	jobWatchTable       = newTable[status.Watch]("job-watches")       // id
+	lostTaskTable       = newTable[status.LostTasks]("lost-tasks")    // the key of the row that they add to, its kind
+	lostHourTable       = newTable[status.HourOfWork]("lost-hours")   // start, session
+
 	queryTable    = newTable[status.Query]("queries")    // id
 	earlyJobTable = newTable[status.Query]("early-jobs") // id of a query that has jobs and no start yet
 	streamTable   = newTable[status.Stream]("streams")   // hash of the run id

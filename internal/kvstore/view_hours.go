@@ -1,6 +1,7 @@
 package kvstore
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -36,7 +37,16 @@ func (v *View) OpenHours() []*status.HourOfWork {
 		return &owner{status.None, "", stage.TaskCores}
 	}
 	hours := map[status.HourKey]*status.HourOfWork{}
-	for _, task := range whole(v, runningTaskTable).values(always) {
+	lost := map[status.HourKey]*status.HourOfWork{}
+	for _, hour := range all(v, lostHourTable, hourUser) {
+		lost[hour.Key] = hour
+	}
+	for _, id := range v.progress.OpenTasks {
+		task, err := runningTaskTable.get(v.attempt.file, ID(id))
+		v.fail(err)
+		if task == nil {
+			continue
+		}
 		stage := status.StageID{ID: task.Stage, Attempt: task.StageAttempt}
 		if _, known := owners[stage]; !known {
 			owners[stage] = ownerOf(stage)
@@ -48,7 +58,7 @@ func (v *View) OpenHours() []*status.HourOfWork {
 		hourAt := func(start int64) *status.HourOfWork {
 			key := status.HourKey{Session: owner.session, Start: start}
 			if hours[key] == nil {
-				hours[key] = &status.HourOfWork{Key: key, User: owner.user}
+				hours[key] = copyOfHour(cmp.Or(lost[key], &status.HourOfWork{Key: key, User: owner.user}))
 			}
 			return hours[key]
 		}
@@ -59,5 +69,14 @@ func (v *View) OpenHours() []*status.HourOfWork {
 			minute.HeldCores += owner.cores
 		}
 	}
-	return slices.SortedFunc(maps.Values(hours), func(a, b *status.HourOfWork) int { return compareHours(a.Key, b.Key) })
+	maps.Copy(lost, hours)
+	return slices.SortedFunc(maps.Values(lost), func(a, b *status.HourOfWork) int { return compareHours(a.Key, b.Key) })
+}
+
+// copyOfHour can be added to without changing a shared row.
+func copyOfHour(hour *status.HourOfWork) *status.HourOfWork {
+	copied := *hour
+	copied.Cores.Busy = slices.Clone(hour.Cores.Busy)
+	copied.Minutes = slices.Clone(hour.Minutes)
+	return &copied
 }

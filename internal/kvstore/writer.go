@@ -19,6 +19,15 @@ type Writer struct {
 	OpenJobs       *Rows[status.OpenJob]
 	OpenStages     *Rows[status.OpenStage]
 
+	OpenQueries      *Rows[status.Number]
+	StageJobs        *Rows[status.Numbers]
+	Deadlines        *Rows[status.Work]
+	OperationWatches *Rows[status.Watch]
+	QueryWatches     *Rows[status.Watch]
+	JobWatches       *Rows[status.Watch]
+	LostTasks        *Rows[status.LostTasks]
+	LostHours        *Rows[status.HourOfWork]
+
 	Queries   *Rows[status.Query]
 	EarlyJobs *Rows[status.Query]
 	Streams   *Rows[status.Stream]
@@ -58,6 +67,14 @@ func (a *Attempt) NewWriter() (*Writer, error) {
 	w.blobs.lastBlock = lastBlock.A
 	w.Jobs, w.OpenJobs = rowsOf(w, jobTable), rowsOf(w, openJobTable)
 	w.Stages, w.OpenStages, w.StageExecutors = rowsOf(w, stageTable), rowsOf(w, openStageTable), rowsOf(w, stageExecutorTable)
+	w.OpenQueries = rowsOf(w, openQueryTable)
+	w.StageJobs = rowsOf(w, stageJobTable)
+	w.Deadlines = rowsOf(w, deadlineTable)
+	w.OperationWatches = rowsOf(w, operationWatchTable)
+	w.QueryWatches = rowsOf(w, queryWatchTable)
+	w.JobWatches = rowsOf(w, jobWatchTable)
+	w.LostTasks = rowsOf(w, lostTaskTable)
+	w.LostHours = rowsOf(w, lostHourTable)
 	w.Chunks, w.RunningTasks = rowsOf(w, chunkTable), rowsOf(w, runningTaskTable)
 	w.Queries, w.EarlyJobs = rowsOf(w, queryTable), rowsOf(w, earlyJobTable)
 	w.Streams, w.Batches = rowsOf(w, streamTable), rowsOf(w, batchTable)

@@ -26,7 +26,10 @@ func (l *Listener) jobStart(e *event.JobStart) {
 	if job.Query == status.None {
 		l.workWentOn(l.streamOf(job) != nil)
 	}
-	l.Progress.OpenJobs = append(l.Progress.OpenJobs, e.ID)
+	for _, id := range job.StageIDs {
+		waiting := l.StageJobs.Ensure(kvstore.ID(id))
+		waiting.Values = addOnce(waiting.Values, e.ID)
+	}
 	operation := l.taggedOperation(tags)
 	if operation == nil && job.Group != nil {
 		operation = l.statementInGroup(*job.Group)
@@ -67,7 +70,13 @@ func (l *Listener) jobEnd(e *event.JobEnd) {
 		l.stray()
 		return
 	}
-	l.Progress.OpenJobs = without(l.Progress.OpenJobs, e.ID)
+	for _, id := range job.StageIDs {
+		waiting := l.StageJobs.Ensure(kvstore.ID(id))
+		waiting.Values = without(waiting.Values, e.ID)
+		if len(waiting.Values) == 0 {
+			l.StageJobs.Delete(kvstore.ID(id))
+		}
+	}
 	job.End, job.Outcome, job.LastSeen = l.saw(e.Time), status.Succeeded, 0
 	for _, listed := range open.Stages {
 		if listed.Reused || l.skipIfPending(kvstore.StageKey(listed.ID, listed.Attempt)) {

@@ -2,40 +2,40 @@ package replay
 
 import (
 	"cmp"
+	"slices"
 
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
 )
 
 // Spark drops events when its queue is full, and logs no end for much that is running when it stops. So each commit
-// looks at all work without an end, decides whether it can still be running, and counts what it has used so far.
-// All of this is worked out afresh each time, so an end that comes late after all leaves no trace of it.
+// looks at the work without an end, decides whether it can still be running, and counts what it has used so far.
+// All of this follows from the rows as they are, so an end that comes late after all leaves no trace of it.
 
 // endGrace is how long work may outlast what it is part of, as a task does that is slow to notice its cancellation.
 const endGrace = 10 * 60 * 1000
 
 func (l *Listener) reviewOpenWork() {
-	for _, id := range l.Progress.OpenQueries {
-		l.reviewQuery(kvstore.ID(id))
+	due := slices.Concat(l.touchedWork(), l.takeOverdueWork(), l.takeAffectedWork())
+	if l.app.Ended() || l.Progress.ReviewedAsEnded {
+		due = append(due, l.allOpenWork()...)
 	}
-	for _, id := range l.Progress.OpenJobs {
-		l.reviewJob(kvstore.ID(id))
-	}
-	for _, key := range l.OpenStages.Keys() {
-		l.reviewStage(key)
-	}
-	for _, owner := range l.Progress.TaskOwners {
-		l.uncountOpenTasks(owner)
-	}
-	l.Progress.TaskOwners = nil
-	known := map[status.TaskOwner]bool{}
-	for _, key := range l.RunningTasks.Keys() {
-		owner := l.reviewTask(key)
-		if !known[owner] {
-			known[owner] = true
-			l.Progress.TaskOwners = append(l.Progress.TaskOwners, owner)
+	l.Progress.ReviewedAsEnded = l.app.Ended()
+	for len(due) > 0 {
+		slices.SortFunc(due, compareWork)
+		for _, work := range slices.Compact(due) {
+			switch work.Kind {
+			case status.QueryWork:
+				l.reviewQuery(work)
+			case status.JobWork:
+				l.reviewJob(work)
+			case status.StageWork:
+				l.reviewStage(work)
+			}
 		}
+		due = l.takeAffectedWork()
 	}
+	l.reviewOpenTasks()
 }
 
 // lastSeen stands in for the end of some work, and is zero if the work may still be running.
@@ -52,58 +52,98 @@ func (l *Listener) lastSeen(outerEnd, active int64) int64 {
 	}
 }
 
+// lastSeenOf is lastSeen, and has the work reviewed again when its time of grace is over.
+func (l *Listener) lastSeenOf(work status.Work, outerEnd, active int64) int64 {
+	seen := l.lastSeen(outerEnd, active)
+	if seen == 0 && outerEnd != 0 {
+		l.reviewAfter(max(outerEnd, active)+endGrace, work)
+	}
+	return seen
+}
+
 // operationEnd is zero for an operation that started a stream, whose work goes on long after it.
-func (l *Listener) operationEnd(owner status.Owner) int64 {
-	operation := l.Operations.Peek(kvstore.ID(owner.Operation))
+func (l *Listener) operationEnd(number int64) int64 {
+	operation := l.Operations.Peek(kvstore.ID(number))
 	if operation == nil || operation.Role == status.RoleStream {
 		return 0
 	}
 	return operation.End()
 }
 
-func (l *Listener) reviewQuery(key kvstore.Key) {
+// watchOperationEnd is operationEnd, and has the work reviewed again when that changes.
+func (l *Listener) watchOperationEnd(owner status.Owner, work status.Work) int64 {
+	if owner.Operation == 0 {
+		return 0
+	}
+	l.watchedOperations().watch(owner.Operation, work)
+	return l.operationEnd(owner.Operation)
+}
+
+func (l *Listener) reviewQuery(work status.Work) {
+	key := kvstore.ID(work.ID)
 	query := l.Queries.Peek(key)
-	if query == nil {
+	if query == nil || query.End != 0 {
 		return
 	}
-	outerEnd, active := l.operationEnd(query.Owner), query.Start
-	if root := l.Queries.Peek(kvstore.ID(query.Root)); root != nil && root.End != 0 {
-		outerEnd = root.End
-	}
-	if len(query.Jobs) > 0 {
-		if job := l.Jobs.Peek(kvstore.ID(query.Jobs[len(query.Jobs)-1].ID)); job != nil {
-			active = max(active, job.Start, job.LastActive, job.End)
+	outerEnd, active := l.watchOperationEnd(query.Owner, work), query.Start
+	if query.Root != query.ID {
+		l.watchedQueries().watch(query.Root, work)
+		root := l.Queries.Peek(kvstore.ID(query.Root))
+		if root != nil && root.End != 0 {
+			outerEnd = root.End
 		}
 	}
-	if seen := l.lastSeen(outerEnd, active); seen != query.LastSeen {
+	if len(query.Jobs) > 0 {
+		last := query.Jobs[len(query.Jobs)-1].ID
+		l.watchedJobs().watch(last, work)
+		job := cmp.Or(l.Jobs.Peek(kvstore.ID(last)), new(status.Job))
+		active = max(active, job.Start, job.LastActive, job.End)
+	}
+	seen := l.lastSeenOf(work, outerEnd, active)
+	if seen != query.LastSeen {
 		l.Queries.Edit(key).LastSeen = seen
 	}
 }
 
-func (l *Listener) reviewJob(key kvstore.Key) {
+func (l *Listener) reviewJob(work status.Work) {
+	key := kvstore.ID(work.ID)
 	job := l.Jobs.Peek(key)
-	if job == nil {
+	if job == nil || job.End != 0 {
 		return
 	}
-	outerEnd := l.operationEnd(job.Owner)
-	if query := l.Queries.Peek(kvstore.ID(job.Query)); query != nil {
+	var query *status.Query
+	if job.Query != status.None {
+		l.watchedQueries().watch(job.Query, work)
+		query = l.Queries.Peek(kvstore.ID(job.Query))
+	}
+	var outerEnd int64
+	if query != nil {
 		outerEnd = query.Until()
+	} else {
+		outerEnd = l.watchOperationEnd(job.Owner, work)
 	}
 	if outerEnd < job.Start {
 		outerEnd = 0 // it only carries the id of earlier work
 	}
-	if seen := l.lastSeen(outerEnd, job.LastActive); seen != job.LastSeen {
+	seen := l.lastSeenOf(work, outerEnd, job.LastActive)
+	if seen != job.LastSeen {
 		l.Jobs.Edit(key).LastSeen = seen
 	}
 }
 
-func (l *Listener) reviewStage(key kvstore.Key) {
+func (l *Listener) reviewStage(work status.Work) {
+	key := kvstore.StageKey(work.ID, work.Attempt)
 	stage := l.Stages.Peek(key)
 	if stage == nil || stage.Outcome != status.Running {
 		return
 	}
+	open := l.OpenStages.Peek(key)
+	if open == nil {
+		return
+	}
 	var outerEnd int64
-	for _, id := range l.OpenStages.Peek(key).Jobs {
+	for _, id := range open.Jobs {
+		l.watchedJobs().watch(id, work)
 		job := cmp.Or(l.Jobs.Peek(kvstore.ID(id)), new(status.Job))
 		if job.Until() == 0 {
 			outerEnd = 0
@@ -111,92 +151,8 @@ func (l *Listener) reviewStage(key kvstore.Key) {
 		}
 		outerEnd = max(outerEnd, job.Until(), job.LastActive)
 	}
-	if seen := l.lastSeen(outerEnd, max(stage.Start, stage.LastFinish)); seen != stage.LastSeen {
+	seen := l.lastSeenOf(work, outerEnd, max(stage.Start, stage.LastFinish))
+	if seen != stage.LastSeen {
 		l.Stages.Edit(key).LastSeen = seen
 	}
-}
-
-// reviewTask counts a task without an end for all that it is part of.
-func (l *Listener) reviewTask(key kvstore.Key) status.TaskOwner {
-	task := l.RunningTasks.Peek(key)
-	stage := l.Stages.Edit(kvstore.StageKey(task.Stage, task.StageAttempt))
-	executor := l.Executors.Edit(kvstore.Named(task.Place.Executor))
-	if seen := l.taskLastSeen(task, stage, executor); seen != task.LastSeen {
-		l.RunningTasks.Edit(key).LastSeen = seen
-	}
-	if executor != nil {
-		executor.Tally.Count(task)
-	}
-	if stage != nil {
-		l.countOpenTask(task, stage)
-	}
-	return status.TaskOwner{
-		Stage:    status.StageID{ID: task.Stage, Attempt: task.StageAttempt},
-		Executor: task.Place.Executor,
-	}
-}
-
-func (l *Listener) taskLastSeen(task *status.Task, stage *status.Stage, executor *status.Executor) int64 {
-	launch := task.Get(status.TaskLaunch)
-	var stageEnd int64
-	if stage != nil {
-		stageEnd = stage.Until()
-	}
-	seen := l.lastSeen(stageEnd, launch)
-	if stageEnd != 0 && (stage.State() == status.Succeeded || stage.State() == status.NoEnd) {
-		seen = max(launch, stageEnd)
-	}
-	if executor != nil && executor.Removed != 0 && (seen == 0 || executor.Removed < seen) {
-		seen = max(launch, executor.Removed)
-	}
-	return seen
-}
-
-func (l *Listener) countOpenTask(task *status.Task, stage *status.Stage) {
-	launch, duration := task.Get(status.TaskLaunch), task.Duration(l.app.Now())
-	coreTime := status.CoreTime(duration, stage.TaskCores)
-	stage.Tally.Count(task)
-	stage.OpenCoreTime += coreTime
-	if open := l.OpenStages.Peek(kvstore.StageKey(stage.ID, stage.Attempt)); open != nil {
-		for _, id := range open.Jobs {
-			if job := l.Jobs.Edit(kvstore.ID(id)); job != nil {
-				job.Tally.Count(task)
-			}
-		}
-	}
-	if job := l.Jobs.Edit(kvstore.ID(stage.FirstJob)); job != nil {
-		job.OpenCoreTime += coreTime
-	}
-	work := l.openWorkOf(stage.Owner)
-	*work = cmp.Or(*work, new(status.OpenWork))
-	(*work).Usage.AddTask(launch, launch+duration, stage.TaskCores, new(status.Metrics))
-	if task.State() == status.Running {
-		(*work).HeldCores += stage.TaskCores
-	}
-}
-
-// openWorkOf is the field that has an owner's open tasks.
-func (l *Listener) openWorkOf(owner status.Owner) **status.OpenWork {
-	if operation := l.operationOf(owner); operation != nil {
-		return &operation.Open
-	}
-	return &l.app.Open
-}
-
-func (l *Listener) uncountOpenTasks(owner status.TaskOwner) {
-	l.app.Open = nil
-	if executor := l.Executors.Edit(kvstore.Named(owner.Executor)); executor != nil {
-		executor.Tally.Running, executor.Tally.NoEnd = 0, 0
-	}
-	stage := l.Stages.Edit(kvstore.StageKey(owner.Stage.ID, owner.Stage.Attempt))
-	if stage == nil {
-		return
-	}
-	stage.Tally.Running, stage.Tally.NoEnd, stage.OpenCoreTime = 0, 0, 0
-	for _, id := range stage.JobIDs {
-		if job := l.Jobs.Edit(kvstore.ID(id)); job != nil {
-			job.Tally.Running, job.Tally.NoEnd, job.OpenCoreTime = 0, 0, 0
-		}
-	}
-	*l.openWorkOf(stage.Owner) = nil
 }

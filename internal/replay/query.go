@@ -24,7 +24,7 @@ func (l *Listener) queryStart(e *event.QueryStart) {
 		query.Jobs = early.Jobs
 	}
 	l.app.Counts.Queries++
-	l.Progress.OpenQueries = append(l.Progress.OpenQueries, e.ID)
+	l.OpenQueries.Put(key, &status.Number{Value: e.ID})
 	l.plans[e.ID] = &e.Plan
 	if e.Root != nil && *e.Root >= 0 && *e.Root != e.ID {
 		query.Root = *e.Root
@@ -124,7 +124,7 @@ func (l *Listener) queryEnd(e *event.QueryEnd) {
 		return // Spark logs an end without a start when a query fails early
 	}
 	query.End, query.LastSeen = l.saw(e.Time), 0
-	l.Progress.OpenQueries = without(l.Progress.OpenQueries, e.ID)
+	l.OpenQueries.Delete(kvstore.ID(e.ID))
 	l.storePlan(e.ID)
 	for i := range query.Stages {
 		query.Stages[i].To = l.storedTasks(query.Stages[i].ID, query.Stages[i].Attempt)

@@ -2,7 +2,7 @@ package replay
 
 import (
 	"bytes"
-	"slices"
+	"cmp"
 
 	"historyd/internal/event"
 	"historyd/internal/kvstore"
@@ -75,11 +75,12 @@ func (l *Listener) stageSubmitted(e *event.StageSubmitted) {
 	l.updateStage(stage, &info.StageState)
 
 	open.Jobs = nil
-	for _, id := range l.Progress.OpenJobs {
-		if job := l.Jobs.Peek(kvstore.ID(id)); job == nil || !slices.Contains(job.StageIDs, info.ID) {
+	waiting := cmp.Or(l.StageJobs.Peek(kvstore.ID(info.ID)), new(status.Numbers))
+	for _, id := range waiting.Values {
+		job := l.Jobs.Edit(kvstore.ID(id))
+		if job == nil {
 			continue
 		}
-		job := l.Jobs.Edit(kvstore.ID(id))
 		if len(open.Jobs) == 0 { // of the jobs that wait for a shared stage, the first one pays for it
 			stage.Owner, stage.Query, stage.FirstJob = job.Owner, job.Query, id
 		}

@@ -55,6 +55,7 @@ func speculative(stage *status.Stage) *status.TaskCounts {
 func (l *Listener) taskGettingResult(e *event.TaskGettingResult) {
 	if task := l.RunningTasks.Edit(kvstore.ID(e.TaskID)); task != nil {
 		task.Figures[status.TaskResultFetch] = e.Time
+		l.touchStageOf(task)
 	}
 }
 
@@ -88,7 +89,11 @@ func (l *Listener) taskEnd(end *event.TaskEnd) {
 	task := &end.Task
 	e := taskEnding{TaskEnd: end, launch: task.Figures[status.TaskLaunch], duration: task.Figures[status.TaskDuration], sample: end.Peaks.Sample()}
 	e.finish = l.saw(e.launch + e.duration)
-	e.started = l.RunningTasks.Delete(kvstore.ID(task.Figures[status.TaskID])) != nil
+	running := l.RunningTasks.Delete(kvstore.ID(task.Figures[status.TaskID]))
+	if running != nil {
+		e.started = true
+		l.touchStageOf(running)
+	}
 	key := kvstore.StageKey(task.Stage, task.StageAttempt)
 	stage := l.Stages.Edit(key)
 	if !e.started && !e.Resubmitted || stage == nil {

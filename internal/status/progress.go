@@ -15,9 +15,9 @@ type Progress struct {
 	Sessions              int64 // the highest numbers given out
 	Operations            int64
 	OpenOperations        []int64
-	OpenJobs              []int64
-	OpenQueries           []int64
-	TaskOwners            []TaskOwner // the rows that count tasks which have not ended
+	OpenTasks             []int64     // those without an end, unless they are filed as lost
+	TaskOwners            []TaskOwner // the rows that count them
+	ReviewedAsEnded       bool        // the application had ended at the last commit
 	LiveExecutors         []string
 	RDDs                  []int64
 }

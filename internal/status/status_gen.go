@@ -3286,6 +3286,70 @@ func (z *Losses) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *LostTasks) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 5
+	o = append(o, 0x95)
+	o = msgp.AppendInt64(o, z.Count)
+	o = msgp.AppendInt64(o, z.CoreTime)
+	o, err = z.Usage.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Usage")
+		return
+	}
+	o = msgp.AppendInt64(o, z.Added)
+	o = msgp.AppendInt64(o, z.Removed)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *LostTasks) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 5 {
+		err = msgp.ArrayError{Wanted: 5, Got: zb0001}
+		return
+	}
+	z.Count, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Count")
+		return
+	}
+	z.CoreTime, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "CoreTime")
+		return
+	}
+	bts, err = z.Usage.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Usage")
+		return
+	}
+	z.Added, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Added")
+		return
+	}
+	z.Removed, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Removed")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *LostTasks) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + msgp.Int64Size + z.Usage.Msgsize() + msgp.Int64Size + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Metric) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint8(o, uint8(z))
@@ -3437,6 +3501,58 @@ func (z *Number) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Number) Msgsize() (s int) {
 	s = 1 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Numbers) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 1
+	o = append(o, 0x91)
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Values)))
+	for za0001 := range z.Values {
+		o = msgp.AppendInt64(o, z.Values[za0001])
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Numbers) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 1 {
+		err = msgp.ArrayError{Wanted: 1, Got: zb0001}
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Values")
+		return
+	}
+	if cap(z.Values) >= int(zb0002) {
+		z.Values = (z.Values)[:zb0002]
+	} else {
+		z.Values = make([]int64, zb0002)
+	}
+	for za0001 := range z.Values {
+		z.Values[za0001], bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Values", za0001)
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Numbers) Msgsize() (s int) {
+	s = 1 + msgp.ArrayHeaderSize + (len(z.Values) * (msgp.Int64Size))
 	return
 }
 
@@ -4658,29 +4774,26 @@ func (z *Progress) MarshalMsg(b []byte) (o []byte, err error) {
 	for za0002 := range z.OpenOperations {
 		o = msgp.AppendInt64(o, z.OpenOperations[za0002])
 	}
-	o = msgp.AppendArrayHeader(o, uint32(len(z.OpenJobs)))
-	for za0003 := range z.OpenJobs {
-		o = msgp.AppendInt64(o, z.OpenJobs[za0003])
-	}
-	o = msgp.AppendArrayHeader(o, uint32(len(z.OpenQueries)))
-	for za0004 := range z.OpenQueries {
-		o = msgp.AppendInt64(o, z.OpenQueries[za0004])
+	o = msgp.AppendArrayHeader(o, uint32(len(z.OpenTasks)))
+	for za0003 := range z.OpenTasks {
+		o = msgp.AppendInt64(o, z.OpenTasks[za0003])
 	}
 	o = msgp.AppendArrayHeader(o, uint32(len(z.TaskOwners)))
-	for za0005 := range z.TaskOwners {
-		o, err = z.TaskOwners[za0005].MarshalMsg(o)
+	for za0004 := range z.TaskOwners {
+		o, err = z.TaskOwners[za0004].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "TaskOwners", za0005)
+			err = msgp.WrapError(err, "TaskOwners", za0004)
 			return
 		}
 	}
+	o = msgp.AppendBool(o, z.ReviewedAsEnded)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.LiveExecutors)))
-	for za0006 := range z.LiveExecutors {
-		o = msgp.AppendString(o, z.LiveExecutors[za0006])
+	for za0005 := range z.LiveExecutors {
+		o = msgp.AppendString(o, z.LiveExecutors[za0005])
 	}
 	o = msgp.AppendArrayHeader(o, uint32(len(z.RDDs)))
-	for za0007 := range z.RDDs {
-		o = msgp.AppendInt64(o, z.RDDs[za0007])
+	for za0006 := range z.RDDs {
+		o = msgp.AppendInt64(o, z.RDDs[za0006])
 	}
 	return
 }
@@ -4785,90 +4898,77 @@ func (z *Progress) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var zb0005 uint32
 	zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "OpenJobs")
+		err = msgp.WrapError(err, "OpenTasks")
 		return
 	}
-	if cap(z.OpenJobs) >= int(zb0005) {
-		z.OpenJobs = (z.OpenJobs)[:zb0005]
+	if cap(z.OpenTasks) >= int(zb0005) {
+		z.OpenTasks = (z.OpenTasks)[:zb0005]
 	} else {
-		z.OpenJobs = make([]int64, zb0005)
+		z.OpenTasks = make([]int64, zb0005)
 	}
-	for za0003 := range z.OpenJobs {
-		z.OpenJobs[za0003], bts, err = msgp.ReadInt64Bytes(bts)
+	for za0003 := range z.OpenTasks {
+		z.OpenTasks[za0003], bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "OpenJobs", za0003)
+			err = msgp.WrapError(err, "OpenTasks", za0003)
 			return
 		}
 	}
 	var zb0006 uint32
 	zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "OpenQueries")
+		err = msgp.WrapError(err, "TaskOwners")
 		return
 	}
-	if cap(z.OpenQueries) >= int(zb0006) {
-		z.OpenQueries = (z.OpenQueries)[:zb0006]
+	if cap(z.TaskOwners) >= int(zb0006) {
+		z.TaskOwners = (z.TaskOwners)[:zb0006]
 	} else {
-		z.OpenQueries = make([]int64, zb0006)
+		z.TaskOwners = make([]TaskOwner, zb0006)
 	}
-	for za0004 := range z.OpenQueries {
-		z.OpenQueries[za0004], bts, err = msgp.ReadInt64Bytes(bts)
+	for za0004 := range z.TaskOwners {
+		bts, err = z.TaskOwners[za0004].UnmarshalMsg(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "OpenQueries", za0004)
+			err = msgp.WrapError(err, "TaskOwners", za0004)
 			return
 		}
+	}
+	z.ReviewedAsEnded, bts, err = msgp.ReadBoolBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ReviewedAsEnded")
+		return
 	}
 	var zb0007 uint32
 	zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "TaskOwners")
+		err = msgp.WrapError(err, "LiveExecutors")
 		return
 	}
-	if cap(z.TaskOwners) >= int(zb0007) {
-		z.TaskOwners = (z.TaskOwners)[:zb0007]
+	if cap(z.LiveExecutors) >= int(zb0007) {
+		z.LiveExecutors = (z.LiveExecutors)[:zb0007]
 	} else {
-		z.TaskOwners = make([]TaskOwner, zb0007)
+		z.LiveExecutors = make([]string, zb0007)
 	}
-	for za0005 := range z.TaskOwners {
-		bts, err = z.TaskOwners[za0005].UnmarshalMsg(bts)
+	for za0005 := range z.LiveExecutors {
+		z.LiveExecutors[za0005], bts, err = msgp.ReadStringBytes(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "TaskOwners", za0005)
+			err = msgp.WrapError(err, "LiveExecutors", za0005)
 			return
 		}
 	}
 	var zb0008 uint32
 	zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "LiveExecutors")
-		return
-	}
-	if cap(z.LiveExecutors) >= int(zb0008) {
-		z.LiveExecutors = (z.LiveExecutors)[:zb0008]
-	} else {
-		z.LiveExecutors = make([]string, zb0008)
-	}
-	for za0006 := range z.LiveExecutors {
-		z.LiveExecutors[za0006], bts, err = msgp.ReadStringBytes(bts)
-		if err != nil {
-			err = msgp.WrapError(err, "LiveExecutors", za0006)
-			return
-		}
-	}
-	var zb0009 uint32
-	zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
-	if err != nil {
 		err = msgp.WrapError(err, "RDDs")
 		return
 	}
-	if cap(z.RDDs) >= int(zb0009) {
-		z.RDDs = (z.RDDs)[:zb0009]
+	if cap(z.RDDs) >= int(zb0008) {
+		z.RDDs = (z.RDDs)[:zb0008]
 	} else {
-		z.RDDs = make([]int64, zb0009)
+		z.RDDs = make([]int64, zb0008)
 	}
-	for za0007 := range z.RDDs {
-		z.RDDs[za0007], bts, err = msgp.ReadInt64Bytes(bts)
+	for za0006 := range z.RDDs {
+		z.RDDs[za0006], bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "RDDs", za0007)
+			err = msgp.WrapError(err, "RDDs", za0006)
 			return
 		}
 	}
@@ -4882,13 +4982,13 @@ func (z *Progress) Msgsize() (s int) {
 	for za0001 := range z.ResourceProfiles {
 		s += z.ResourceProfiles[za0001].Msgsize()
 	}
-	s += msgp.Float64Size + msgp.BoolSize + msgp.BoolSize + msgp.Int64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.OpenOperations) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.OpenJobs) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.OpenQueries) * (msgp.Int64Size)) + msgp.ArrayHeaderSize
-	for za0005 := range z.TaskOwners {
-		s += z.TaskOwners[za0005].Msgsize()
+	s += msgp.Float64Size + msgp.BoolSize + msgp.BoolSize + msgp.Int64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.OpenOperations) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.OpenTasks) * (msgp.Int64Size)) + msgp.ArrayHeaderSize
+	for za0004 := range z.TaskOwners {
+		s += z.TaskOwners[za0004].Msgsize()
 	}
-	s += msgp.ArrayHeaderSize
-	for za0006 := range z.LiveExecutors {
-		s += msgp.StringPrefixSize + len(z.LiveExecutors[za0006])
+	s += msgp.BoolSize + msgp.ArrayHeaderSize
+	for za0005 := range z.LiveExecutors {
+		s += msgp.StringPrefixSize + len(z.LiveExecutors[za0005])
 	}
 	s += msgp.ArrayHeaderSize + (len(z.RDDs) * (msgp.Int64Size))
 	return
@@ -8048,5 +8148,165 @@ func (z *Version) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Version) Msgsize() (s int) {
 	s = 1 + msgp.Uint64Size + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Watch) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendArrayHeader(o, uint32(3))
+	for za0001 := range z.Seen {
+		o = msgp.AppendInt64(o, z.Seen[za0001])
+	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Watchers)))
+	for za0002 := range z.Watchers {
+		o, err = z.Watchers[za0002].MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Watchers", za0002)
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Watch) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0001}
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Seen")
+		return
+	}
+	if zb0002 != uint32(3) {
+		err = msgp.ArrayError{Wanted: uint32(3), Got: zb0002}
+		return
+	}
+	for za0001 := range z.Seen {
+		z.Seen[za0001], bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Seen", za0001)
+			return
+		}
+	}
+	var zb0003 uint32
+	zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Watchers")
+		return
+	}
+	if cap(z.Watchers) >= int(zb0003) {
+		z.Watchers = (z.Watchers)[:zb0003]
+	} else {
+		z.Watchers = make([]Work, zb0003)
+	}
+	for za0002 := range z.Watchers {
+		bts, err = z.Watchers[za0002].UnmarshalMsg(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Watchers", za0002)
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Watch) Msgsize() (s int) {
+	s = 1 + msgp.ArrayHeaderSize + (3 * (msgp.Int64Size)) + msgp.ArrayHeaderSize
+	for za0002 := range z.Watchers {
+		s += z.Watchers[za0002].Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Work) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 3
+	o = append(o, 0x93)
+	o = msgp.AppendUint8(o, uint8(z.Kind))
+	o = msgp.AppendInt64(o, z.ID)
+	o = msgp.AppendInt64(o, z.Attempt)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Work) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 3 {
+		err = msgp.ArrayError{Wanted: 3, Got: zb0001}
+		return
+	}
+	{
+		var zb0002 uint8
+		zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Kind")
+			return
+		}
+		z.Kind = WorkKind(zb0002)
+	}
+	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	z.Attempt, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Attempt")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Work) Msgsize() (s int) {
+	s = 1 + msgp.Uint8Size + msgp.Int64Size + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z WorkKind) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendUint8(o, uint8(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *WorkKind) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 uint8
+		zb0001, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = WorkKind(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z WorkKind) Msgsize() (s int) {
+	s = msgp.Uint8Size
 	return
 }
