@@ -102,13 +102,17 @@ func decode(decoder *event.Decoder, chunk *Chunk) *Batch {
 	batch := &Batch{Bytes: len(chunk.Data), After: chunk.After, Events: make([]event.Event, 0, 128)}
 	valid := utf8.Valid(chunk.Data)
 	for number, line := range chunk.Lines {
-		line = shortenTexts(line)
+		length := len(line)
+		line = shorten(line)
 		decoded, err := decoder.Decode(line)
 		if err != nil {
 			batch.Losses = append(batch.Losses, status.Loss{File: chunk.File, Line: number, Cause: err.Error()})
 			continue
 		}
 		batch.Events = append(batch.Events, decoded)
+		if len(line) < length {
+			batch.Losses = append(batch.Losses, status.Loss{File: chunk.File, Line: number, Cause: shortenedCause})
+		}
 		if !valid && !utf8.Valid(line) {
 			batch.Losses = append(batch.Losses, status.Loss{File: chunk.File, Line: number, Cause: "bytes that are not UTF-8 were replaced"})
 		}

@@ -19,14 +19,16 @@ const (
 	sqlStart  = `{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart","executionId":900,`
 	operation = `{"Event":"org.apache.spark.sql.connect.service.SparkListenerConnectOperation`
 	jobStart  = `{"Event":"SparkListenerJobStart","Job ID":900,`
-	longText  = `Project [amount#%d, password=hunter%d]\n`
+	planNode  = `{"nodeName":"Scan","simpleString":"Scan t%d","children":[],"metrics":[]},`
+	longText  = `Project [amount#%d, price#%d]\n`
 )
 
 var longLines = []longLine{
 	{"plan-text", sqlStart + `"physicalPlanDescription":"`, longText, `"}`},
 	{
 		"plan-tree", sqlStart + `"description":"d","sparkPlanInfo":{"nodeName":"Union","children":[`,
-		`{"nodeName":"Scan","simpleString":"Scan t%d password=hunter%d","children":[],"metrics":[]},`, `{}]}}`,
+		`{"nodeName":"Union","simpleString":"password=hunter%d","children":[` + strings.Repeat(planNode, 50) + `{}]},`,
+		`{}]}}`,
 	},
 	{"description", sqlStart + `"description":"`, longText, `"}`},
 	{"statement", operation + `Started","jobTag":"t","statementText":"`, longText, `"}`},
