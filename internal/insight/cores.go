@@ -33,12 +33,8 @@ func CoresOf(view *kvstore.View) *Cores {
 			cores.AllocatedTime += alive * executor.Cores
 		}
 		cores.Used, cores.UsedTime = view.UsedCores(cores.Extent, CoreSlots)
-		for _, task := range view.RunningTasks() {
-			launch := task.Get(status.TaskLaunch)
-			stage := view.Stage(task.Stage, task.StageAttempt)
-			if stage != nil {
-				cores.Extent.Spread(cores.Used, launch, launch+task.Duration(now), stage.TaskCores)
-			}
+		for _, hour := range view.OpenHours() {
+			cores.Extent.SpreadProfile(cores.Used, &hour.Cores, cores.Extent.From, cores.Extent.To)
 		}
 		return cores, 2 * 8 * CoreSlots
 	})

@@ -27,6 +27,14 @@ var runningJobBriefs = projection[status.Job, timing]{
 	},
 }
 
+var openTaskStages = projection[status.Task, status.StageID]{
+	name:  "stages of open tasks",
+	table: runningTaskTable,
+	of: func(task *status.Task) (status.StageID, bool) {
+		return status.StageID{ID: task.Stage, Attempt: task.StageAttempt}, true
+	},
+}
+
 type queryBrief struct {
 	timing
 	root int64

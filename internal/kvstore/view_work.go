@@ -66,19 +66,31 @@ func (v *View) StageGraph(stage *status.Stage) (graph status.StageGraph) {
 func (v *View) Tasks(stage *status.Stage) *status.TaskSet {
 	return Memo(v, fmt.Sprint("tasks ", stage.ID, stage.Attempt), func() (*status.TaskSet, int) {
 		tasks := &status.TaskSet{Stage: stage.ID, Attempt: stage.Attempt}
-		for _, running := range whole(v, runningTaskTable).all {
-			task := *running
-			if task.Stage == stage.ID && task.StageAttempt == stage.Attempt {
-				tasks.Running = append(tasks.Running, task)
-			}
-		}
+		tasks.Running = v.openTasksOf(stage)
 		tasks.Chunks = within(v, chunkTable, StageKey(stage.ID, stage.Attempt).children())
-		size := 0
+		size := len(tasks.Running) << 9
 		for _, chunk := range tasks.Chunks {
 			size += chunk.Msgsize() + 2<<10
 		}
 		return tasks, size
 	})
+}
+
+func (v *View) openTasksOf(stage *status.Stage) (tasks []*status.Task) {
+	if stage.Tally.Running+stage.Tally.NoEnd == 0 {
+		return nil
+	}
+	for key, owner := range openTaskStages.read(v).all {
+		if owner.ID != stage.ID || owner.Attempt != stage.Attempt {
+			continue
+		}
+		task, err := runningTaskTable.get(v.attempt.file, key)
+		v.fail(err)
+		if task != nil {
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks
 }
 
 // Queries are the SQL executions, by id.

@@ -24,7 +24,7 @@ func (b *bench) withLoads(scenarios map[string]scenario) map[string]scenario {
 		"stages":    {busySource, servers(1, 5_000), b.stagesAtOnce},
 		"readers":   {busySource, servers(1, 50_000), b.firstReaders},
 		"live":      {busySource, liveServer(200_000, everyLine), b.refreshes},
-		"lost-ends": {busySource, liveServer(50_000, isNoEnd), b.appends},
+		"lost-ends": {busySource, liveServer(50_000, isNoEnd), b.refreshes},
 		"long-line": {smallSource, longLineLogs, b.longLines},
 	})
 	return scenarios
@@ -231,10 +231,6 @@ func (b *bench) refreshes(logs workload, store string) error {
 		err := s.measure("The first visit to Summary and Connect", func() error { return s.fetchAll(pages...) })
 		return errors.Join(err, appendAndRead(s, ids[0], logs, pages))
 	})
-}
-
-func (b *bench) appends(logs workload, store string) error {
-	return b.replayed(logs, store, func(s *server, ids []string) error { return appendAndRead(s, ids[0], logs, nil) })
 }
 
 // appendAndRead reports the mean CPU time of an append, and of each page after one.
