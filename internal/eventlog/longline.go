@@ -11,10 +11,11 @@ import (
 // a server has, so such a line keeps only the start of its longest texts and lists. The download has all.
 const (
 	// hugeLine is the length from which a line is shortened.
-	hugeLine   = 32 << 20
-	keptOfText = 4 << 20
-	keptOfList = 100_000 // elements of an array, or fields of an object
-	maxDepth   = 10_000  // The decoder refuses deeper lines.
+	hugeLine        = 32 << 20
+	keptOfText      = 4 << 20
+	keptOfLaterText = 1 << 10 // once what is kept of the line is itself huge
+	keptOfList      = 100_000 // elements of an array, or fields of an object
+	maxDepth        = 10_000  // The decoder refuses deeper lines.
 )
 
 const shortenedCause = "the line is so long that only the start of its longest texts and lists was read"
@@ -65,10 +66,14 @@ func shorten(line []byte) []byte {
 // appendString takes a JSON string with its quotes, and never appends more than its length.
 func appendString(short, quoted []byte) []byte {
 	const roomForNote = 100
-	if len(quoted) < keptOfText+roomForNote {
+	limit := keptOfText
+	if len(short) >= hugeLine {
+		limit = keptOfLaterText
+	}
+	if len(quoted) < limit+roomForNote {
 		return append(short, quoted...)
 	}
-	kept := cutPlace(quoted[:keptOfText])
+	kept := max(len(`"`), cutPlace(quoted[:limit]))
 	short = append(short, quoted[:kept]...)
 	return fmt.Appendf(short, `\n[%d more bytes are only in the log]"`, len(quoted)-kept-len(`"`))
 }
