@@ -67,6 +67,7 @@ func (h *header) take(chunk *Chunk) error {
 	h.chunks, h.bytes = h.chunks+1, h.bytes+len(chunk.Data)
 	for _, line := range chunk.Lines {
 		h.lines++
+		line = shorten(line)
 		if kind, err := event.Kind(line); err == nil {
 			h.see(string(kind), line)
 		}

@@ -171,6 +171,9 @@ func (s *splitter) setAside() {
 		return
 	}
 	s.long, s.held = append(s.long, s.held), newChunkBuffer()
+	if len(s.long)*chunkSize == hugeLine {
+		freeAfter(hugeLine) // An earlier reading of the same line, as for the log's head, may have left its copies.
+	}
 	if s.eager {
 		s.err = s.emit(&Chunk{File: s.file, After: s.at}) // lets the reader give up on a file without lines
 	}
