@@ -47,7 +47,7 @@ func runExport(ctx context.Context, cfg *config.Config, options history.Options,
 		case history.StateDamaged:
 			apps++
 			for _, cause := range report.Causes() {
-				fmt.Fprintf(stderr, "historyd: warning: %q is incomplete: %s\n", report.App.ID, cause)
+				fmt.Fprintf(stderr, "historyd: warning: %q is incomplete: %s\n", report.Head.ID, cause)
 			}
 		case history.StateRead:
 			apps++

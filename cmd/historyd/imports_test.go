@@ -15,11 +15,14 @@ import (
 var layers = []string{
 	"format rank sheet cause statement redact storage config memory web/static",
 	"status storage/backends web/templates",
-	"event kvstore",
+	"event kvstore usage",
 	"eventlog replay plan access",
+	"insight ledger",
+	"finding",
+	"brief",
 	"history",
-	"insight",
-	"finding export server/door",
+	"answer",
+	"export server/request",
 	"server/api server/pages",
 	"server",
 	"cmd/historyd",
@@ -28,6 +31,7 @@ var layers = []string{
 // importers are all that may import some packages.
 var importers = map[string]string{
 	"go.etcd.io/bbolt":         "kvstore",
+	"database/sql":             "ledger",
 	"github.com/labstack/echo": "server",
 	"github.com/a-h/templ":     "server/pages web/templates",
 	"eventlog":                 "history",

@@ -36,10 +36,19 @@ func run(ctx context.Context, args []string, stdout io.Writer, stderr *os.File) 
 	if err != nil {
 		return err
 	}
-	options := history.Options{Store: cfg.Store, MaxBytes: cfg.StoreMaxBytes, Interval: cfg.ScanInterval, Logger: newLogger(cfg, stderr)}
+	if cfg.Command == config.Forget {
+		return forget(ctx, cfg, stdout)
+	}
 	budget := memory.Choose(cfg.Memory)
 	budget.Enforce(ctx)
-	options.Memory = budget.ForReaders()
+	options := history.Options{
+		Store:    cfg.Store,
+		MaxBytes: cfg.StoreMaxBytes,
+		Memory:   budget.ForReaders(),
+		Interval: cfg.ScanInterval,
+		Keep:     cfg.Keep,
+		Logger:   newLogger(cfg, stderr),
+	}
 	if options.Masker, err = redact.New(redact.Patterns{Keys: cfg.RedactKeys, Strings: cfg.RedactStrings}); err != nil {
 		return err
 	}

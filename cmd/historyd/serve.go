@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"historyd/internal/answer"
 	"historyd/internal/config"
 	"historyd/internal/history"
 	"historyd/internal/server"
@@ -38,15 +39,20 @@ func serve(ctx context.Context, cfg *config.Config, options history.Options) err
 		return fmt.Errorf("cannot listen on %s: %w; choose another address with --listen", cfg.Listen, errors.Unwrap(err))
 	}
 	defer listener.Close()
+	options.Ledger, err = openLedger(ctx, cfg, options)
+	if err != nil {
+		return fmt.Errorf("%w; see --ledger and --store", err)
+	}
+	defer options.Ledger.Close()
 	h, err := history.Open(options)
 	if err != nil {
-		return fmt.Errorf("%w; choose another folder with --store", err)
+		return err
 	}
 	defer h.Close()
 
 	// The store closes only when no request reads it, since its files are mapped into memory.
 	var requests sync.RWMutex
-	handler := server.New(cfg, h, options.Logger)
+	handler := server.New(cfg, answer.Sources{History: h, Ledger: options.Ledger}, options.Logger)
 	web.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.RLock()
 		defer requests.RUnlock()
@@ -57,7 +63,11 @@ func serve(ctx context.Context, cfg *config.Config, options history.Options) err
 	for _, notice := range cfg.Notices {
 		options.Logger.Warn(notice)
 	}
-	options.Logger.Info("serving", "address", fmt.Sprintf("%s://%s%s/", scheme, listener.Addr(), cfg.BasePath), "store", cfg.Store, "version", config.Version)
+	options.Logger.Info("serving",
+		"address", fmt.Sprintf("%s://%s%s/", scheme, listener.Addr(), cfg.BasePath),
+		"store", cfg.Store,
+		"ledger", options.Ledger.String(),
+		"version", config.Version)
 	failed := make(chan error, 1)
 	go func() {
 		if web.TLSConfig != nil {

@@ -31,6 +31,7 @@ func init() {
 const (
 	Serve  = "serve"
 	Export = "export"
+	Forget = "forget"
 )
 
 // The values of Config.Auth.
@@ -49,16 +50,20 @@ type Config struct {
 	// spark.history.kerberos.principal and keytab. It is for backends.Open, and may hold secrets.
 	Hadoop map[string]string
 
-	Table, Format string // for export
+	Table, Format string   // for export
+	AppIDs        []string // for forget
 
 	Memory int64 // zero if the user chose none
 
 	Listen        string
 	Store         string // empty for export
 	StoreMaxBytes int64
-	ScanInterval  time.Duration
-	BasePath      string // "" or "/x", never with a final slash
-	BasePathSet   bool   // if it is not, each request may name its own
+	// Ledger is a file or a postgres:// address, which may hold a password. If it is empty, the default is used.
+	Ledger       string
+	Keep         time.Duration
+	ScanInterval time.Duration
+	BasePath     string // "" or "/x", never with a final slash
+	BasePathSet  bool   // if it is not, each request may name its own
 
 	TLSCert, TLSKey string
 

@@ -24,6 +24,7 @@ func defaults() *Config {
 		Format:        "csv",
 		Listen:        "127.0.0.1:18080",
 		StoreMaxBytes: 10 * units.GiB,
+		Keep:          400 * 24 * time.Hour,
 		ScanInterval:  10 * time.Second,
 		Auth:          AuthLocal,
 		UserHeader:    "X-Forwarded-User",
@@ -37,12 +38,20 @@ func (c *Config) flags() *pflag.FlagSet {
 	f := pflag.NewFlagSet("historyd", pflag.ContinueOnError)
 	f.SetOutput(io.Discard)
 	f.SortFlags = false
-	if c.Command == Export {
+	const ledgerHelp = "`file` or postgres:// address of the ledger (default: in --store, or else the user's data folder)"
+	switch c.Command {
+	case Export:
 		f.Func("format", "`csv|json` (default csv)", oneOf(&c.Format, "csv", "json"))
-	} else {
+	case Forget:
+		f.StringVar(&c.Store, "store", "", "the server's store `folder`, if it was given one")
+		f.StringVar(&c.Ledger, "ledger", "", ledgerHelp)
+	default:
 		f.Func("listen", "`host:port` to serve on (default 127.0.0.1:18080)", c.setListen)
 		f.StringVar(&c.Store, "store", "", "`folder` on a local disk for replayed logs (default: in the user's cache folder)")
 		f.Func("store-max-size", "`size` that the store is kept under (default 10g)", size(&c.StoreMaxBytes))
+		f.StringVar(&c.Ledger, "ledger", "", ledgerHelp)
+		f.Func("keep", "`time` for which an application stays after its last event, once its log is gone (default 400d)",
+			c.setKeep)
 		f.Func("scan-interval", "`time` between listings of the log directories (default 10s)", c.setScanInterval)
 		f.Func("base-path", "`path` under which a proxy shows historyd", c.setBasePath)
 		f.StringVar(&c.TLSCert, "tls-cert", "", "serve HTTPS with this PEM certificate `file`")
@@ -142,6 +151,19 @@ func size(target *int64) func(string) error {
 func (c *Config) setScanInterval(s string) (err error) {
 	if c.ScanInterval, err = time.ParseDuration(s); err != nil || c.ScanInterval <= 0 {
 		return errors.New("want a time above zero, such as 10s or 5m")
+	}
+	return nil
+}
+
+func (c *Config) setKeep(s string) (err error) {
+	c.Keep, err = time.ParseDuration(s)
+	if number, inDays := strings.CutSuffix(s, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		c.Keep = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || c.Keep <= 0 {
+		return errors.New("want a time above zero, such as 400d or 12h, up to 65535d")
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ const usage = `historyd is a history server for Apache Spark.
 Usage:
   historyd [serve] LOG_DIR... [flags]
   historyd export sessions|operations|users|configs|failures LOG... [flags]
+  historyd forget APP_ID... [flags]
 
 LOG_DIR and LOG are a directory or one log: a path, or a file:, s3://, s3a://,
 gs://, abfs[s]://, wasb[s]:// or hdfs:// address.
@@ -42,7 +43,7 @@ HISTORYD_LOG_DIRS. Spark's settings in SPARK_HISTORY_OPTS are read too.
 // that has it: a flag, its variable, SPARK_HISTORY_OPTS, the properties file. An error is one line.
 func Parse(args []string, getenv func(string) string, stdout io.Writer) (*Config, error) {
 	c := defaults()
-	if len(args) > 0 && (args[0] == Serve || args[0] == Export) {
+	if len(args) > 0 && slices.Contains([]string{Serve, Export, Forget}, args[0]) {
 		c.Command, args = args[0], args[1:]
 	}
 	flags := c.flags()
@@ -77,6 +78,9 @@ func Parse(args []string, getenv func(string) string, stdout io.Writer) (*Config
 	if c.Command == Export {
 		return c, nil
 	}
+	if err := c.placeLedger(); err != nil || c.Command == Forget {
+		return c, err
+	}
 	// Spark reads this variable only if spark.ui.proxyBase is unset.
 	const proxyBase = "APPLICATION_WEB_PROXY_BASE"
 	if !c.BasePathSet {
@@ -92,6 +96,21 @@ func Parse(args []string, getenv func(string) string, stdout io.Writer) (*Config
 		c.Store, err = defaultStore(c.Logs)
 	}
 	return c, err
+}
+
+// ledgerName is that of the ledger in a store's folder.
+const ledgerName = "historyd-ledger.db"
+
+// placeLedger is called before the store gets its default, since that is in a folder that gets cleaned out.
+func (c *Config) placeLedger() error {
+	if c.Ledger == "" && c.Store != "" {
+		c.Ledger = filepath.Join(c.Store, ledgerName)
+	}
+	scheme, _, isAddress := strings.Cut(c.Ledger, "://")
+	if isAddress && scheme != "postgres" && scheme != "postgresql" {
+		return fmt.Errorf("--ledger takes a file or a postgres:// address, and not %s://", scheme)
+	}
+	return nil
 }
 
 func variableName(flag string) string {
@@ -120,6 +139,13 @@ func set(flag *pflag.Flag, source, value string) error {
 }
 
 func (c *Config) takeArguments(args []string, getenv func(string) string, spark sparkSettings) error {
+	if c.Command == Forget {
+		c.AppIDs = args
+		if len(args) == 0 {
+			return errors.New("forget needs the id of an application")
+		}
+		return nil
+	}
 	if c.Command == Export {
 		if len(args) == 0 || !slices.Contains(tables, args[0]) {
 			return fmt.Errorf("export needs a table first: %s", strings.Join(tables, ", "))

@@ -127,6 +127,27 @@ func Find(dir storage.Dir, files []storage.File) []Log {
 	return slices.CompactFunc(logs, func(a, b Log) bool { return a.Name == b.Name })
 }
 
+// LogNameOf is the name of the log that a file or folder would be, or be part of.
+// It is "" for a hidden or temporary file, which is part of none.
+func LogNameOf(name string) string {
+	if Hidden(name) || isTemporary(name) {
+		return ""
+	}
+	if logName, _, isMember := memberOf(storage.File{Name: name}); isMember {
+		return logName
+	}
+	return strings.TrimSuffix(name, inProgress)
+}
+
+// ScopesOf is the files and folders that must be listed to find all of the log with a name.
+func ScopesOf(logName string) []string {
+	folder, base := path.Split(logName)
+	if base == "eventlog" || strings.HasPrefix(base, "events_*_") {
+		return []string{strings.TrimSuffix(folder, "/")}
+	}
+	return []string{logName, logName + inProgress}
+}
+
 // EmptyFolders names the rolling folders of a listing that hold no part. logs is what Find made of that listing.
 func EmptyFolders(listing storage.Listing, logs []Log) []string {
 	empty := map[string]bool{}

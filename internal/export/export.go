@@ -9,10 +9,9 @@ import (
 	"iter"
 	"slices"
 
-	"historyd/internal/access"
 	"historyd/internal/history"
-	"historyd/internal/insight"
 	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/sheet"
 )
 
@@ -20,7 +19,6 @@ import (
 type report struct {
 	ctx     context.Context
 	history *history.History
-	source  *insight.Source
 	out     io.Writer
 	json    bool
 	err     error
@@ -32,13 +30,13 @@ var tables = map[string]func(*report) error{
 
 // Write writes a table for every application of a History that has settled. format is "csv" or "json".
 func Write(ctx context.Context, out io.Writer, h *history.History, table, format string) error {
-	r := &report{ctx: ctx, history: h, source: insight.Across(h, h.Listing(ctx), access.Everything), out: out, json: format == "json"}
+	r := &report{ctx: ctx, history: h, out: out, json: format == "json"}
 	write, known := tables[table]
 	if !known {
 		return fmt.Errorf("unknown table %q", table)
 	}
 	err := write(r)
-	return cmp.Or(err, r.err, r.source.Err, ctx.Err())
+	return cmp.Or(err, r.err, ctx.Err())
 }
 
 func write[T any](r *report, rows iter.Seq[T], columns ...sheet.Column[T]) error {
@@ -54,23 +52,30 @@ type in[T any] struct {
 	row  T
 }
 
-// each yields the rows of each attempt in turn, oldest first.
+// eachView passes each attempt in turn to visit, oldest first, until that returns false.
+func (r *report) eachView(visit func(*kvstore.View) bool) {
+	for _, item := range r.history.AllAttempts() {
+		if !item.Recorded {
+			continue // the command reports it
+		}
+		more := true
+		r.err = r.history.Read(r.ctx, ledger.KeyOf(item.App), func(file *kvstore.Attempt) error {
+			view := file.View(kvstore.Scope{Whole: true})
+			more = visit(view)
+			return view.Err()
+		})
+		if !more || r.err != nil || r.ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// each yields the rows of each attempt in turn.
 func each[T any](r *report, list func(*kvstore.View) []T) iter.Seq[in[T]] {
 	return func(yield func(in[T]) bool) {
-		stopped := false
-		for _, app := range slices.SortedStableFunc(slices.Values(r.source.Apps), func(a, b *insight.App) int { return cmp.Compare(a.Start, b.Start) }) {
-			if stopped || r.err != nil || r.ctx.Err() != nil {
-				return
-			}
-			if !app.Item.Replayed {
-				continue // the command reports it
-			}
-			r.err = r.history.Read(r.ctx, app.Item, func(file *kvstore.Attempt) error {
-				view := file.View(app.Scope)
-				stopped = slices.ContainsFunc(list(view), func(row T) bool { return !yield(in[T]{view, row}) })
-				return view.Err()
-			})
-		}
+		r.eachView(func(view *kvstore.View) bool {
+			return !slices.ContainsFunc(list(view), func(row T) bool { return !yield(in[T]{view, row}) })
+		})
 	}
 }
 

@@ -6,11 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"historyd/internal/answer"
 	"historyd/internal/insight"
 	"historyd/internal/kvstore"
 	"historyd/internal/sheet"
 	"historyd/internal/statement"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 )
 
 // The first columns of sessions and of operations are those of NVIDIA's spark-rapids-tools, so that its readers can switch.
@@ -110,7 +112,13 @@ func configs(r *report) error {
 }
 
 func users(r *report) error {
-	type row = *insight.Consumer
+	used := usage.NewReport(status.Period{}, status.Period{})
+	r.eachView(func(view *kvstore.View) bool {
+		answer.AddUsage(used, view)
+		used.Sessions = nil
+		return true
+	})
+	type row = *usage.Consumer
 	columns := []sheet.Column[row]{
 		text("userId", func(c row) string { return c.User }),
 		text("work", func(c row) string {
@@ -129,20 +137,25 @@ func users(r *report) error {
 			number(phase.String()+"MedianMs", func(c row) int64 { return c.Median[phase] }),
 			number(phase.String()+"P95Ms", func(c row) int64 { return c.P95[phase] }))
 	}
-	return write(r, slices.Values(r.source.Usage(status.Period{}).Users), append(columns,
-		number("coreTimeMs", func(c row) int64 { return c.Usage.CoreTime }),
-		number("tasks", func(c row) int64 { return c.Usage.Tasks }),
-		number("inputBytes", func(c row) int64 { return c.Usage.Input }),
-		number("shuffleReadBytes", func(c row) int64 { return c.Usage.ShuffleRead }),
-		number("shuffleWriteBytes", func(c row) int64 { return c.Usage.ShuffleWrite }),
-		number("spillBytes", func(c row) int64 { return c.Usage.Spill }),
+	return write(r, slices.Values(used.Finish().Users), append(columns,
+		number("coreTimeMs", func(c row) int64 { return c.CoreTime }),
+		number("tasks", func(c row) int64 { return c.Tasks }),
+		number("inputBytes", func(c row) int64 { return c.Input }),
+		number("shuffleReadBytes", func(c row) int64 { return c.ShuffleRead }),
+		number("shuffleWriteBytes", func(c row) int64 { return c.ShuffleWrite }),
+		number("spillBytes", func(c row) int64 { return c.Spill }),
 		number("rows", func(c row) int64 { return c.Rows }),
-		text("overrides", func(c row) string { return strings.Join(c.Overrides.Pairs(), ";") }))...)
+		text("overrides", func(c row) string { return strings.Join(c.Settings().Pairs(), ";") }))...)
 }
 
 func failures(r *report) error {
-	type row = *insight.FailureGroup
-	return write(r, slices.Values(r.source.Failures(insight.FailureFilter{}).Groups),
+	failed := answer.NewFailures()
+	r.eachView(func(view *kvstore.View) bool {
+		failed.AddAttempt(&insight.App{Application: view.App}, view, answer.FailureFilter{})
+		return true
+	})
+	type row = *answer.FailureGroup
+	return write(r, slices.Values(failed.Finish().Groups),
 		text("cause", func(g row) string { return g.Cause }),
 		number("count", func(g row) int64 { return g.Count }),
 		moment("firstSeen", func(g row) int64 { return g.First }),

@@ -2,47 +2,89 @@ package history
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"sync"
 
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
 )
 
-// unsaved is the changes that the catalog does not have yet. The listing in memory is the truth,
-// so a catalog that cannot be written, on a full disk, costs only time after a restart.
-type unsaved struct {
-	logs    map[[2]string]unsavedLog
-	entries map[int64]*status.Entry // nil to remove
-	failure string
+// catalog saves what the scanners and the file cache know, so that a restart need not read every head again.
+// What is in memory is the truth, so a catalog that is behind or cannot be written costs only time.
+type catalog struct {
+	store *kvstore.Store
+	heads *keptHeads
+
+	mu      sync.Mutex // guards unsaved
+	unsaved catalogChanges
 }
 
-type unsavedLog struct {
-	row     *status.LogFile
-	present bool
+type logPath struct{ dir, name string }
+
+// catalogChanges has nil for a row to remove.
+type catalogChanges struct {
+	logs    map[logPath]*status.LogFile
+	entries map[int64]*status.Entry
 }
 
-func (u *unsaved) log(row *status.LogFile, present bool) {
-	if u.logs == nil {
-		u.logs = map[[2]string]unsavedLog{}
+func noCatalogChanges() catalogChanges {
+	return catalogChanges{map[logPath]*status.LogFile{}, map[int64]*status.Entry{}}
+}
+
+func newCatalog(store *kvstore.Store, options *Options) *catalog {
+	heads, err := loadHeads(options.Store)
+	if err != nil {
+		options.Logger.Warn("cannot read the owners and ACLs of logs whose first part is gone", "why", err)
 	}
-	u.logs[[2]string{row.Dir, row.Name}] = unsavedLog{row, present}
+	return &catalog{store: store, heads: heads, unsaved: noCatalogChanges()}
 }
 
-func (u *unsaved) entry(number int64, entry *status.Entry) {
-	if u.entries == nil {
-		u.entries = map[int64]*status.Entry{}
+func (c *catalog) putLog(row *status.LogFile) { c.setLog(logPath{row.Dir, row.Name}, row) }
+
+func (c *catalog) removeLog(row *status.LogFile) { c.setLog(logPath{row.Dir, row.Name}, nil) }
+
+func (c *catalog) setLog(path logPath, row *status.LogFile) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unsaved.logs[path] = row
+}
+
+// setEntry takes nil to remove one.
+func (c *catalog) setEntry(number int64, entry *status.Entry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unsaved.entries[number] = entry
+}
+
+// save is called by one goroutine at a time.
+func (c *catalog) save() error {
+	c.mu.Lock()
+	taken := c.unsaved
+	c.unsaved = noCatalogChanges()
+	c.mu.Unlock()
+
+	err := c.store.Save(taken.update())
+	if err != nil {
+		err = fmt.Errorf("cannot write the catalog: %w", err)
+		c.mu.Lock()
+		maps.Copy(taken.logs, c.unsaved.logs)
+		maps.Copy(taken.entries, c.unsaved.entries)
+		c.unsaved = taken
+		c.mu.Unlock()
 	}
-	u.entries[number] = entry
+	return errors.Join(err, c.heads.save())
 }
 
-func (u *unsaved) update() (update kvstore.Update) {
-	for _, log := range u.logs {
-		if log.present {
-			update.Logs = append(update.Logs, log.row)
+func (c catalogChanges) update() (update kvstore.Update) {
+	for path, row := range c.logs {
+		if row != nil {
+			update.Logs = append(update.Logs, row)
 		} else {
-			update.RemovedLogs = append(update.RemovedLogs, log.row)
+			update.RemovedLogs = append(update.RemovedLogs, &status.LogFile{Dir: path.dir, Name: path.name})
 		}
 	}
-	for number, entry := range u.entries {
+	for number, entry := range c.entries {
 		if entry != nil {
 			update.Entries = append(update.Entries, entry)
 		} else {
@@ -50,65 +92,4 @@ func (u *unsaved) update() (update kvstore.Update) {
 		}
 	}
 	return update
-}
-
-func (h *History) save() {
-	if err := h.heads.save(); err != nil {
-		h.Logger.Error("cannot write the owners and ACLs of logs whose first part is gone; will try again", "why", err)
-	}
-	if err := h.trySave(); errors.Is(err, kvstore.ErrDamaged) {
-		h.resetCatalog(err)
-	}
-}
-
-func (h *History) trySave() error {
-	h.saving.Lock()
-	defer h.saving.Unlock()
-	h.mu.Lock()
-	taken := h.unsaved
-	h.unsaved = unsaved{}
-	h.mu.Unlock()
-	err := h.store.Save(taken.update())
-	if err == nil {
-		return nil
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if taken.failure != err.Error() {
-		h.Logger.Error("cannot write the catalog; will try again", "why", err)
-	}
-	for _, newer := range h.unsaved.logs {
-		taken.log(newer.row, newer.present)
-	}
-	for number, newer := range h.unsaved.entries {
-		taken.entry(number, newer)
-	}
-	h.unsaved, h.unsaved.failure = taken, err.Error()
-	return err
-}
-
-// resetCatalog replaces a damaged catalog with what is in memory, and has every attempt's operations copied again.
-func (h *History) resetCatalog(why error) {
-	h.Logger.Warn("rebuilding the catalog", "why", why)
-	h.saving.Lock()
-	defer h.saving.Unlock()
-	if err := h.store.ResetCatalog(); err != nil {
-		h.Logger.Error("cannot replace the catalog", "why", err)
-		return
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.epoch++
-	for _, dir := range h.dirs {
-		for _, file := range dir.logs {
-			h.unsaved.log(file.LogFile, true)
-		}
-	}
-	for _, a := range h.attempts {
-		if a.entry != nil {
-			h.editEntry(a, func(entry *status.Entry) { entry.Revision, entry.Version = 0, status.Version{} })
-			h.consider(a)
-		}
-	}
-	h.notify()
 }

@@ -14,42 +14,52 @@ import (
 
 	"historyd/internal/event"
 	"historyd/internal/eventlog"
+	"historyd/internal/ledger"
+	"historyd/internal/status"
 )
 
 // Download writes attempts' logs as a ZIP that Spark can replay: one zstd file each, with secrets masked
 // and without the lines that Spark would refuse.
-func (h *History) Download(ctx context.Context, w io.Writer, items []*Item) error {
+func (h *History) Download(ctx context.Context, w io.Writer, apps []*status.Application) error {
 	archive := zip.NewWriter(w)
-	for _, item := range items {
-		if err := h.download(ctx, archive, item); err != nil {
+	for _, app := range apps {
+		if err := h.download(ctx, archive, app); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-func (h *History) download(ctx context.Context, archive *zip.Writer, item *Item) error {
-	h.mu.Lock()
-	if len(item.attempt.sources) == 0 {
-		h.mu.Unlock()
+// bestCopy is the copy of an attempt that is served.
+func (s *scheduler) bestCopy(key ledger.Key) (best source, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.find(key)
+	if a == nil || a.state == forgotten {
+		return source{}, false
+	}
+	return a.best(), true
+}
+
+func (h *History) download(ctx context.Context, archive *zip.Writer, app *status.Application) error {
+	key := ledger.KeyOf(app)
+	best, found := h.scheduler.bestCopy(key)
+	if !found {
 		return ErrGone
 	}
-	best := item.attempt.sources[0]
-	log := best.file.log
-	h.mu.Unlock()
-	log, err := member(ctx, log, best.Member)
+	log, err := member(ctx, best.file.log, best.Member)
 	if err != nil {
 		return errors.Join(ErrUnavailable, err)
 	}
-	name := FileName(item.App.ID)
-	if item.App.AttemptID != "" {
-		name += "_" + FileName(item.App.AttemptID)
+	name := FileName(key.ID)
+	if key.AttemptID != "" {
+		name += "_" + FileName(key.AttemptID)
 	}
 	name += ".zstd"
-	if !item.App.Completed() {
+	if !app.Completed() {
 		name += ".inprogress"
 	}
-	entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: item.Modified})
+	entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: log.Modified()})
 	if err != nil {
 		return err
 	}
@@ -66,7 +76,7 @@ func (h *History) download(ctx context.Context, archive *zip.Writer, item *Item)
 				line = bytes.ToValidUTF8(line, []byte("\uFFFD"))
 			}
 			if _, err := event.Kind(line); err == nil && json.Valid(line) {
-				masked = append(append(masked, h.Masker.Line(line)...), '\n')
+				masked = append(append(masked, h.options.Masker.Line(line)...), '\n')
 			}
 		}
 		_, err := packer.Write(masked)

@@ -69,10 +69,10 @@ func (r *rig) catchUp() {
 
 func (r *rig) wantHeadOf(whole *rig) {
 	r.t.Helper()
-	if apps := r.Listing(ctx).Apps; len(apps) != 1 || apps[0][0].App.ID != rollingID {
-		r.t.Fatalf("%+v", r.Logs())
+	if apps := r.AllAttempts(); len(apps) != 1 || apps[0].App.ID != rollingID {
+		r.t.Fatalf("%s", r.logs())
 	}
-	got, want := r.item(rollingID).App, whole.item(rollingID).App
+	got, want := r.item(rollingID).Application, whole.item(rollingID).Application
 	if !reflect.DeepEqual(
 		[]any{got.AttemptID, got.Name, got.User, got.Start, got.SparkVersion, got.ACL.Users},
 		[]any{"2", want.Name, want.User, want.Start, want.SparkVersion, []string{"vera"}},

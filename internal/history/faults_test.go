@@ -19,6 +19,7 @@ import (
 	"historyd/internal/kvstore"
 	"historyd/internal/logtest"
 	"historyd/internal/redact"
+	"historyd/internal/status"
 	"historyd/internal/storage"
 )
 
@@ -146,7 +147,7 @@ func TestListedFileThatNeverOpens(t *testing.T) {
 		r := oneLog(t)
 		r.dir.onOpen.Store(new(func(string) error { return failure }))
 		if r.start().state("a") != history.StateUnreadable {
-			t.Errorf("%v: %+v", failure, r.Logs())
+			t.Errorf("%v: %s", failure, r.logs())
 		}
 		r.dir.onOpen.Store(nil)
 		r.awaitJobs("a", 2)
@@ -165,7 +166,7 @@ func TestUnreadableDirectoryKeepsItsApplications(t *testing.T) {
 		r.dir.onList.Store(&trouble)
 		r.scans()
 		if r.start().awaitJobs("a", 2); r.Logs()[0].State != history.StateUnreadable {
-			t.Errorf("%+v", r.Logs())
+			t.Errorf("%s", r.logs())
 		}
 		r.dir.onList.Store(nil)
 		r.scans()
@@ -212,14 +213,14 @@ func TestDownloadIsMaskedAndReplaysAlike(t *testing.T) {
 	text := logtest.Plain(&logtest.Find(datatest.Path("logs/eventlog_v2_" + id))[0])
 	r := newRig(t, files{"log": append(text, "garbage\n"...)}).start()
 	var archive bytes.Buffer
-	datatest.Check(r.Download(ctx, &archive, []*history.Item{r.item(id)}))
+	datatest.Check(r.Download(ctx, &archive, []*status.Application{r.item(id).Application}))
 	member := datatest.Must(zip.NewReader(bytes.NewReader(archive.Bytes()), int64(archive.Len()))).File[0]
 	masked := logtest.Plain(logtest.Log(t, files{member.Name: datatest.Must(io.ReadAll(datatest.Must(member.Open())))}))
 	if secret := []byte("FAKE-SECRET"); !bytes.Contains(text, secret) || bytes.Contains(masked, secret) {
 		t.Error("the log should have a secret, and its download none")
 	}
-	again := newRig(t, files{"download.zip": archive.Bytes()}).start().item(id).App
-	if again.Counts != r.item(id).App.Counts || again.Losses.Any() {
+	again := newRig(t, files{"download.zip": archive.Bytes()}).start().item(id).Application
+	if again.Counts != r.item(id).Counts || again.Losses.Any() {
 		t.Errorf("%+v, %+v", again.Counts, again.Losses)
 	}
 }

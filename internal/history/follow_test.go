@@ -16,6 +16,7 @@ import (
 	"historyd/internal/datatest"
 	"historyd/internal/history"
 	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/logtest"
 	"historyd/internal/storage"
 )
@@ -47,10 +48,9 @@ func TestFollowsALogThroughItsLife(t *testing.T) {
 		logtest.Write(r.path("team/eventlog_v2_b/events_2_b.zstd"), logtest.Pack("zstd", rest, 9000))
 		r.awaitJobs("b", 2)
 
-		item := r.item("a")
 		datatest.Check(errors.Join(os.Remove(r.path("a")), os.RemoveAll(r.path("team"))))
-		r.eventually("gone", func() bool { return len(r.Listing(ctx).Apps) == 0 && len(r.attemptFiles()) == 0 })
-		if err := r.Read(ctx, item, nil); !errors.Is(err, history.ErrGone) {
+		r.eventually("gone", func() bool { return len(r.AllAttempts()) == 0 && len(r.attemptFiles()) == 0 })
+		if err := r.Read(ctx, ledger.Key{ID: "a"}, nil); !errors.Is(err, history.ErrGone) {
 			t.Error(err)
 		}
 	}
@@ -68,7 +68,7 @@ func TestRestartReplaysOnlyWhatChanged(t *testing.T) {
 	logtest.Append(r.path("grows.inprogress"), rest)
 	datatest.Check(os.Remove(r.path("goes")))
 	if r.start().wantReplayed(len(rest)); r.item("goes") != nil || len(r.attemptFiles()) != 2 || r.operations("grows") != 3 {
-		t.Errorf("%+v", r.Logs())
+		t.Errorf("%s", r.logs())
 	}
 	logtest.Same(t, r.dump("grows"), newRig(t, files{"grows": logtest.Clean("grows")}).start().dump("grows"))
 }
@@ -76,8 +76,8 @@ func TestRestartReplaysOnlyWhatChanged(t *testing.T) {
 func TestFullerCopyWins(t *testing.T) {
 	head, _ := halves("a")
 	r := newRig(t, files{"short": head, "whole.zstd": logtest.Pack("zstd", logtest.Clean("a"), 30_000)}).start()
-	if r.awaitJobs("a", 2); len(r.Listing(ctx).Attempts("a")) != 1 || r.state("short") != history.StateDuplicate {
-		t.Errorf("%+v", r.Logs())
+	if r.awaitJobs("a", 2); len(r.Attempts("a")) != 1 || r.state("short") != history.StateDuplicate {
+		t.Errorf("%s", r.logs())
 	}
 	datatest.Check(os.Remove(r.path("whole.zstd")))
 	r.awaitJobs("a", 0)
@@ -107,7 +107,7 @@ func TestEvictedStaysListedAndSearchable(t *testing.T) {
 	}
 	r.start()
 	for _, id := range ids {
-		if item := r.item(id); !item.Replayed || item.App.Counts.Jobs != 2 || r.operations(id) != 3 {
+		if item := r.item(id); !item.Replayed || item.Counts.Jobs != 2 || r.operations(id) != 3 {
 			t.Errorf("%s: %+v", id, item)
 		}
 	}
@@ -140,7 +140,7 @@ func TestOpenedApplicationJumpsTheQueue(t *testing.T) {
 		return nil
 	})
 	r.open()
-	r.eventually("listed", func() bool { return r.Stats().Listed })
+	r.eventually("listed", func() bool { return r.Ready() })
 	if r.awaitJobs(ids[0], 2); r.item(ids[1]).Replayed {
 		t.Error("the queue was not held up")
 	}

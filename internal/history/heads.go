@@ -16,8 +16,8 @@ import (
 // headsName is hidden, so that it is never taken for a log.
 const headsName = ".historyd-heads.json"
 
-// head is what the first part of a rolling log said of its application. Its fields are a file format.
-type head struct {
+// savedHead is what the first part of a rolling log said of its application. Its fields are a file format.
+type savedHead struct {
 	ID, AttemptID string
 	Name, User    string
 	SparkVersion  string
@@ -26,15 +26,15 @@ type head struct {
 	ViewerGroups  []string
 }
 
-func headOf(app *status.Application) head {
-	return head{
+func savedHeadOf(app *status.Head) savedHead {
+	return savedHead{
 		ID: app.ID, AttemptID: app.AttemptID, Name: app.Name, User: app.User, SparkVersion: app.SparkVersion,
 		Start: app.Start, Viewers: app.ACL.Users, ViewerGroups: app.ACL.Groups,
 	}
 }
 
-func (h head) application() status.Application {
-	return status.Application{
+func (h savedHead) head() status.Head {
+	return status.Head{
 		ID: h.ID, AttemptID: h.AttemptID, Name: h.Name, User: h.User, SparkVersion: h.SparkVersion,
 		Start: h.Start, ACL: status.ACL{Users: h.Viewers, Groups: h.ViewerGroups},
 	}
@@ -46,13 +46,13 @@ type keptHeads struct {
 	path string
 
 	mu      sync.Mutex
-	byDir   map[string]map[string]head // and then by the log's name
+	byDir   map[string]map[string]savedHead // and then by the log's name
 	changed bool
 }
 
 // loadHeads returns heads that can be used even with an error.
 func loadHeads(store string) (*keptHeads, error) {
-	k := &keptHeads{path: filepath.Join(store, headsName), byDir: map[string]map[string]head{}}
+	k := &keptHeads{path: filepath.Join(store, headsName), byDir: map[string]map[string]savedHead{}}
 	text, err := os.ReadFile(k.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return k, nil
@@ -60,7 +60,7 @@ func loadHeads(store string) (*keptHeads, error) {
 	if err != nil {
 		return k, err
 	}
-	var loaded map[string]map[string]head
+	var loaded map[string]map[string]savedHead
 	if err := json.Unmarshal(text, &loaded); err != nil {
 		return k, err
 	}
@@ -68,21 +68,21 @@ func loadHeads(store string) (*keptHeads, error) {
 	return k, nil
 }
 
-func (k *keptHeads) get(dir, name string) (head, bool) {
+func (k *keptHeads) get(dir, name string) (savedHead, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	kept, ok := k.byDir[dir][name]
 	return kept, ok
 }
 
-func (k *keptHeads) put(dir, name string, kept head) {
+func (k *keptHeads) put(dir, name string, kept savedHead) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if reflect.DeepEqual(k.byDir[dir][name], kept) {
 		return
 	}
 	if k.byDir[dir] == nil {
-		k.byDir[dir] = map[string]head{}
+		k.byDir[dir] = map[string]savedHead{}
 	}
 	k.byDir[dir][name] = kept
 	k.changed = true

@@ -1,19 +1,26 @@
-// Package history keeps the store in step with the log directories: it watches them, lists what it finds,
-// schedules replays, and opens applications for readers.
+// Package history keeps the store and the ledger in step with the log directories, and opens applications for readers.
+//
+// It has four parts, each with a lock of its own:
+//
+//   - a scanner for each directory finds logs, and reads their heads;
+//   - the scheduler knows the state of each attempt, and runs replays;
+//   - the file cache holds the store files, and lends them out;
+//   - the recorder is the one goroutine that writes to the ledger.
+//
+// Only the scheduler calls another part while it holds its lock, and then only the file cache or the recorder.
 package history
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
-	"runtime"
+	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"historyd/internal/eventlog"
 	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/redact"
-	"historyd/internal/status"
 	"historyd/internal/storage"
 )
 
@@ -21,224 +28,142 @@ import (
 type Options struct {
 	Dirs     []storage.Dir
 	Store    string
-	MaxBytes int64 // of the store; zero for no cap
+	MaxBytes int64 // of the store's attempt files; zero for no cap
 	Memory   int64 // for what readers decode and keep; zero for the default
 	Interval time.Duration
 	Once     bool // list the directories once, and do not follow them
-	Masker   *redact.Masker
-	Logger   *slog.Logger
+	// Ledger is nil for a command that reads only the attempts' own files.
+	Ledger *ledger.Ledger
+	// Keep is for how long after its last event an attempt without a log stays in the ledger; zero for ever.
+	Keep   time.Duration
+	Masker *redact.Masker
+	Logger *slog.Logger
+}
+
+// isOwnFile reports a name in a log directory that is historyd's own, since the store or the ledger may lie there.
+func (o *Options) isOwnFile(name string) bool {
+	base := filepath.Base(name)
+	return kvstore.IsStoreFile(base) || o.Ledger != nil && o.Ledger.IsOwnFile(base)
 }
 
 // History is safe for concurrent use.
 type History struct {
-	Options
-	store   *kvstore.Store
-	heads   *keptHeads
-	ctx     context.Context
+	options Options
+	started time.Time
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	started time.Time
 
-	tailLane, demandLane chan struct{} // each has a place for every replay that it may run at once
-	saving               sync.Mutex
-	replayed, skipped    atomic.Int64 // bytes and lines
-
-	mu         sync.Mutex
-	dirs       map[string]*directory
-	attempts   map[attemptKey]*attempt
-	open       map[*attempt]bool // those with a handle
-	backlog    backlog
-	background int // replays running from the backlog
-	busy       int // replays running or waiting in any lane
-	storeBytes int64
-	lastNumber int64
-	epoch      int // counts resets of the catalog
-	unsaved    unsaved
-	listing    *Listing      // nil when out of date
-	changed    chan struct{} // closed and replaced whenever a waiter should look again
+	catalog   *catalog
+	files     *fileCache
+	scheduler *scheduler
+	scanners  []*scanner
 }
-
-// directory is one log directory, and what its last scan found.
-type directory struct {
-	storage.Dir
-	logs    map[string]*logFile // by name
-	rescan  chan struct{}
-	listing bool // a scan is reading the heads of new logs
-	scanned bool // one has run to its end
-	problem error
-	blocked map[string]error // folders that could not be listed, and broken links
-	empty   []string         // rolling folders without a part
-	// vanished is the logs that were listed and then could not be opened. Each is worth one more listing.
-	vanished map[string]bool
-	refusals map[string]*refusal // by the log's name
-}
-
-// logFile is a file or folder of a directory. Its row and its log are shared, and never changed.
-type logFile struct {
-	*status.LogFile
-	log    *eventlog.Log // nil while only the catalog has told of it
-	missed bool          // the last listing lacked it
-}
-
-type attemptKey struct{ id, attempt string }
-
-func keyOf(app *status.Application) attemptKey { return attemptKey{app.ID, app.AttemptID} }
-
-// source is one copy of an attempt.
-type source struct {
-	file *logFile
-	*status.Copy
-}
-
-func (s source) is(entry *status.Entry) bool {
-	return entry != nil && s.file.Dir == entry.Dir && s.file.Name == entry.Name && s.Member == entry.Member
-}
-
-// attempt is one application attempt. History.mu guards it.
-type attempt struct {
-	sources []source      // the fullest first; none once it is removed
-	entry   *status.Entry // nil before its first replay; never changed, only replaced
-	handle  *handle       // nil unless its store file is open
-
-	busy, queued bool
-	waiters      int // readers that wait for its replay
-	cancel       context.CancelFunc
-	progress     atomic.Int64 // thousandths of the running replay
-	behind       time.Time    // since when it has had work waiting
-	current      bool         // it has been held against its log since the process started
-	failure      *failure
-	nextPoll     time.Time
-	failed       atomic.Pointer[failedRecords]
-}
-
-func (a *attempt) stored() bool { return a.entry != nil && a.entry.Bytes > 0 }
 
 // Open loads the catalog and starts watching.
 func Open(options Options) (*History, error) {
 	store, contents, err := kvstore.Open(options.Store, options.Masker.Fingerprint())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; choose another folder with --store", err)
 	}
 	store.SetMemory(options.Memory)
 	if contents.Discarded != nil {
 		options.Logger.Warn("rebuilding the store from the logs", "why", contents.Discarded)
 	}
-	h := &History{
-		Options: options, store: store, started: time.Now(), changed: make(chan struct{}),
-		tailLane: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), demandLane: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
-		dirs: map[string]*directory{}, attempts: map[attemptKey]*attempt{}, open: map[*attempt]bool{},
+	ctx, stop := context.WithCancel(context.Background())
+	h := &History{options: options, started: time.Now(), stop: stop}
+	h.catalog = newCatalog(store, &h.options)
+	h.files = newFileCache(store, h.catalog, contents.Entries, &h.options)
+	h.scheduler = newScheduler(ctx, h)
+	if err := h.scheduler.loadLedger(); err != nil {
+		stop()
+		store.Close()
+		return nil, err
 	}
-	h.heads, err = loadHeads(options.Store)
-	if err != nil {
-		options.Logger.Warn("cannot read the owners and ACLs of logs whose first part is gone", "why", err)
+	h.startScanners(ctx, contents)
+	if options.Ledger != nil {
+		h.running.Go(func() { h.scheduler.recorder.run(ctx) })
+		h.running.Go(func() { h.every(ctx, h.tidyLedger) })
+		h.running.Go(func() { h.every(ctx, h.heartbeat) })
 	}
-	h.ctx, h.stop = context.WithCancel(context.Background())
-	for _, dir := range options.Dirs {
-		h.dirs[dir.String()] = &directory{
-			Dir: dir, rescan: make(chan struct{}, 1), listing: true,
-			logs: map[string]*logFile{}, vanished: map[string]bool{}, refusals: map[string]*refusal{},
-		}
-	}
-	h.restore(contents)
-	for _, dir := range h.dirs {
-		if options.Once {
-			h.running.Go(func() { h.scanOnce(dir) })
-		} else {
-			h.running.Go(func() { h.watch(dir) })
-		}
-	}
-	if len(contents.Entries) > 0 {
-		h.running.Go(h.warmCatalog)
-	}
+	h.running.Go(func() { h.every(ctx, h.tidyStore) })
 	return h, nil
 }
 
-func (h *History) restore(contents kvstore.Contents) {
-	for _, row := range contents.Logs {
-		if dir := h.dirs[row.Dir]; dir != nil {
-			h.setLog(dir, row.Name, &logFile{LogFile: row})
-		} else {
-			h.unsaved.log(row, false)
+func (h *History) startScanners(ctx context.Context, contents kvstore.Contents) {
+	byName := map[string]*scanner{}
+	for _, dir := range h.options.Dirs {
+		if byName[dir.String()] == nil {
+			byName[dir.String()] = newScanner(ctx, dir, h)
+			h.scanners = append(h.scanners, byName[dir.String()])
 		}
 	}
-	for _, entry := range contents.Entries {
-		h.lastNumber = max(h.lastNumber, entry.Number)
-		if a := h.attempts[keyOf(&entry.App)]; a != nil && a.entry == nil {
-			a.entry = entry
-			h.storeBytes += entry.Bytes
+	h.scheduler.expect(h.scanners)
+	for _, row := range contents.Logs {
+		if s := byName[row.Dir]; s != nil {
+			s.restore(row)
 		} else {
-			h.store.RemoveAttempt(entry.Number)
-			h.unsaved.entry(entry.Number, nil)
+			h.catalog.removeLog(row)
+		}
+	}
+	h.scheduler.dropFilesWithoutLogs()
+	for _, s := range h.scanners {
+		if h.options.Once {
+			h.running.Go(s.scanOnce)
+		} else {
+			h.running.Go(s.watch)
 		}
 	}
 }
 
 // Close stops all work, keeping what has been committed. No reader may be open.
 func (h *History) Close() {
-	h.mu.Lock()
+	h.scheduler.stopStarting()
 	h.stop()
-	h.mu.Unlock()
 	h.running.Wait()
-	h.save()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for a := range h.open {
-		a.handle.Close()
+	if err := h.saveCatalog(); err != nil {
+		h.options.Logger.Error("the next start will read more", "why", err)
 	}
-	h.store.Close()
+	h.files.close()
 }
 
-// notify wakes the waiters, and puts the listing out of date. h.mu is held.
-func (h *History) notify() {
-	h.listing = nil
-	close(h.changed)
-	h.changed = make(chan struct{})
-}
-
-// await returns, with h.mu held, once done is true. It is checked with h.mu held.
-func (h *History) await(ctx context.Context, done func() bool) error {
-	h.mu.Lock()
-	for !done() {
-		changed := h.changed
-		h.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			h.mu.Lock()
-			return ctx.Err()
-		}
-		h.mu.Lock()
-	}
-	return nil
-}
-
-func (h *History) scanned() bool {
-	for _, dir := range h.dirs {
-		if !dir.scanned {
-			return false
-		}
-	}
-	return true
-}
-
-// Settle waits until every log that has been found is replayed, or has failed.
+// Settle waits until every log that has been found is replayed and recorded, or has failed.
 func (h *History) Settle(ctx context.Context) error {
-	defer h.mu.Unlock()
-	return h.await(ctx, h.settled)
+	return h.scheduler.await(ctx, h.scheduler.isSettled)
 }
 
-func (h *History) settled() bool { return h.scanned() && h.busy == 0 && len(h.backlog) == 0 }
+// startGrace is how long after the start readers wait for answers to be whole.
+// A larger directory is served while it is still being read.
+const startGrace = 1500 * time.Millisecond
+
+func (h *History) duringStart(ctx context.Context, done func() bool) {
+	deadline := h.started.Add(startGrace)
+	if time.Now().After(deadline) {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	_ = h.scheduler.await(ctx, done) // the answer then says what is pending
+}
+
+// AwaitFirstListing waits a moment, just after the start, for the ledger to list every log.
+func (h *History) AwaitFirstListing(ctx context.Context) { h.duringStart(ctx, h.scheduler.isListed) }
+
+// AwaitFirstReplays waits a moment, just after the start, for the ledger to have every log's work.
+func (h *History) AwaitFirstReplays(ctx context.Context) { h.duringStart(ctx, h.scheduler.isSettled) }
 
 // Rescan has every directory scanned without waiting for the interval.
 func (h *History) Rescan() {
-	for _, dir := range h.dirs {
-		dir.requestScan()
+	for _, s := range h.scanners {
+		s.requestScan()
 	}
 }
 
-func (d *directory) requestScan() {
-	select {
-	case d.rescan <- struct{}{}:
-	default:
-	}
+// safely turns a panic into an error, so that one log cannot stop the rest.
+func safely(work func() error) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("internal error: %v", panicked)
+		}
+	}()
+	return work()
 }

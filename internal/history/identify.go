@@ -22,98 +22,104 @@ func headReaders(volume uint64) int {
 	return 2 * runtime.GOMAXPROCS(0)
 }
 
-func (h *History) identifyAll(dir *directory, logs []*eventlog.Log, volume uint64, deadline time.Time) (finished bool) {
-	h.mu.Lock()
-	idle := h.busy == 0 && len(h.backlog) == 0 && len(logs) <= backgroundReplays()
-	h.mu.Unlock()
+// quickReplay is the size of a log that is replayed about as soon as its end could be found.
+const quickReplay = 2 << 20
+
+// identifyAll reads the heads of logs until a deadline, and reports whether it got to all but refused ones.
+func (s *scanner) identifyAll(logs []*eventlog.Log, volume uint64, deadline time.Time) (finished bool) {
+	replaysAtOnce := len(logs) <= backgroundReplays() && s.scheduler.isIdle()
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for range min(headReaders(volume), len(logs)) {
 		group.Go(func() {
-			for h.ctx.Err() == nil && time.Now().Before(deadline) {
+			for s.ctx.Err() == nil && time.Now().Before(deadline) {
 				i := int(next.Add(1)) - 1
 				if i >= len(logs) {
 					return
 				}
-				h.identify(dir, new(*logs[i]), volume, idle && logs[i].Size() <= quickReplay)
+				s.identify(new(*logs[i]), volume, replaysAtOnce && logs[i].Size() <= quickReplay)
 			}
 		})
 	}
 	group.Wait()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.logRefusals(dir)
-	return !slices.ContainsFunc(logs[min(len(logs), int(next.Load())):], func(log *eventlog.Log) bool { return !dir.refused(log) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logRefusals()
+	left := logs[min(len(logs), int(next.Load())):]
+	return !slices.ContainsFunc(left, func(log *eventlog.Log) bool { return !s.wasRefused(log) })
 }
 
-// quickReplay is the size of a log that is replayed about as soon as its end could be found.
-const quickReplay = 2 << 20
-
-// identify lists what one log holds. With byReplay, it is listed only once it is replayed.
-func (h *History) identify(dir *directory, log *eventlog.Log, volume uint64, byReplay bool) {
-	row := &status.LogFile{Dir: dir.String(), Name: log.Name, Volume: volume, Version: log.Version(), Size: log.Size(), InProgress: log.InProgress}
-	err := safely(func() (err error) {
-		if app, ok := h.keptHead(dir, log); ok {
-			row.Copies, err = h.withEnd(log, status.Copy{App: app}, app.Completed(), byReplay)
+// identify finds what one log holds. With byReplay, it is listed only once it is replayed.
+func (s *scanner) identify(log *eventlog.Log, volume uint64, byReplay bool) {
+	if s.noteTouch(log) {
+		return
+	}
+	row := &status.LogFile{
+		Dir:        s.name,
+		Name:       log.Name,
+		Volume:     volume,
+		Version:    log.Version(),
+		Size:       log.Size(),
+		InProgress: log.InProgress,
+	}
+	err := s.scheduler.crashes.run(row, func() (err error) {
+		if head, isKept := s.keptHead(log); isKept {
+			row.Copies, err = s.withEnd(log, status.Copy{Head: head}, head.End != 0, byReplay)
 		} else {
-			row.Copies, err = h.copiesIn(log, "", byReplay)
+			row.Copies, err = s.copiesIn(log, "", byReplay)
 		}
 		return err
 	})
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	known := dir.logs[log.Name]
+	if s.isNews(log, row, err) {
+		s.set(&logFile{row, log, s})
+	}
+}
+
+// isNews adds to a row why its log could not be identified, and reports whether it should replace what is known.
+func (s *scanner) isNews(log *eventlog.Log, row *status.LogFile, err error) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := s.logs[log.Name]
 	switch {
 	case err == nil:
-		delete(dir.refusals, log.Name)
-	case h.ctx.Err() != nil:
-		return
-	case errors.Is(err, fs.ErrNotExist) && !dir.vanished[log.Name]:
-		dir.vanished[log.Name] = true // it was renamed after the listing
-		return
+		delete(s.refusals, log.Name)
+	case s.ctx.Err() != nil:
+		return false
+	case errors.Is(err, fs.ErrNotExist) && !s.vanished[log.Name]:
+		s.vanished[log.Name] = true // it was renamed after the listing
+		return false
 	case errors.Is(err, eventlog.ErrNotALog), errors.Is(err, eventlog.ErrEmpty), errors.Is(err, eventlog.ErrUnreadable):
-		delete(dir.refusals, log.Name)
+		delete(s.refusals, log.Name)
 		row.Problem, row.Foreign = err.Error(), errors.Is(err, eventlog.ErrNotALog)
 	case known != nil && len(known.Copies) > 0:
-		h.noteRefusal(dir, log, err)
-		return // the storage's trouble is no news of the log
+		s.noteRefusal(log, err)
+		return false // the storage's trouble is no news of the log
 	default:
-		h.noteRefusal(dir, log, err)
+		s.noteRefusal(log, err)
 		row.Problem, row.Version.Shape = err.Error(), 0
 	}
-	file := &logFile{LogFile: row, log: log}
-	h.setLog(dir, log.Name, file)
-	h.unsaved.log(row, true)
-	for i := range row.Copies {
-		h.consider(h.attempts[keyOf(&row.Copies[i].App)])
-	}
-	h.listing = nil
-	if !dir.listing {
-		h.notify()
-	}
+	return true
 }
 
 // keptHead is what a rolling log said of its application before its first part went, if that was seen.
 // What is left of the log names no owner, and its ACLs, if it has any, are not those that Spark goes by.
-func (h *History) keptHead(dir *directory, log *eventlog.Log) (status.Application, bool) {
+func (s *scanner) keptHead(log *eventlog.Log) (status.Head, bool) {
 	if !log.StartIsGone() {
-		return status.Application{}, false
+		return status.Head{}, false
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if known := dir.logs[log.Name]; known != nil && len(known.Copies) == 1 && known.Copies[0].App.Start != 0 {
-		app := known.Copies[0].App
-		h.heads.put(dir.String(), log.Name, headOf(&app))
-		return app, true
+	if known := s.known(log.Name); known != nil && len(known.Copies) == 1 && known.Copies[0].Head.Start != 0 {
+		head := known.Copies[0].Head
+		s.catalog.heads.put(s.name, log.Name, savedHeadOf(&head))
+		return head, true
 	}
-	kept, ok := h.heads.get(dir.String(), log.Name)
-	return kept.application(), ok
+	kept, isKept := s.catalog.heads.get(s.name, log.Name)
+	return kept.head(), isKept
 }
 
-func (h *History) copiesIn(log *eventlog.Log, member string, byReplay bool) ([]status.Copy, error) {
-	app, knowsEnd, err := eventlog.Head(h.ctx, log)
+func (s *scanner) copiesIn(log *eventlog.Log, member string, byReplay bool) ([]status.Copy, error) {
+	app, knowsEnd, err := eventlog.Head(s.ctx, log)
 	if errors.Is(err, eventlog.ErrArchive) && member == "" {
-		return h.copiesInArchive(log)
+		return s.copiesInArchive(log)
 	}
 	if errors.Is(err, eventlog.ErrArchive) {
 		return nil, fmt.Errorf("%w: a ZIP inside a ZIP", eventlog.ErrUnreadable)
@@ -121,40 +127,32 @@ func (h *History) copiesIn(log *eventlog.Log, member string, byReplay bool) ([]s
 	if err != nil {
 		return nil, err
 	}
-	return h.withEnd(log, status.Copy{Member: member, App: app}, knowsEnd, byReplay)
+	return s.withEnd(log, status.Copy{Member: member, Head: app.Head()}, knowsEnd, byReplay)
 }
 
 // withEnd adds the application's end to what a log's head says, unless a replay is about to find it.
-func (h *History) withEnd(log *eventlog.Log, found status.Copy, knowsEnd, byReplay bool) ([]status.Copy, error) {
-	known, stored := h.knows(keyOf(&found.App))
-	found.Unsure = !knowsEnd && byReplay && !known
-	if !knowsEnd && !stored && !found.Unsure {
-		end, err := eventlog.End(h.ctx, log)
+func (s *scanner) withEnd(log *eventlog.Log, found status.Copy, knowsEnd, byReplay bool) ([]status.Copy, error) {
+	isKnown, isStored := s.scheduler.knows(keyOf(&found.Head))
+	found.Unsure = !knowsEnd && byReplay && !isKnown
+	if !knowsEnd && !isStored && !found.Unsure {
+		end, err := eventlog.End(s.ctx, log)
 		if err != nil {
 			return nil, err
 		}
-		found.App.End = end
+		found.Head.End = end
 	}
-	found.App.Name = h.Masker.Text(found.App.Name)
+	found.Head.Name = s.options.Masker.Text(found.Head.Name)
 	return []status.Copy{found}, nil
 }
 
-// knows says of an attempt whether it is listed, and whether it is stored: then its tail will soon tell of its end.
-func (h *History) knows(key attemptKey) (listed, stored bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	a := h.attempts[key]
-	return a != nil, a != nil && a.stored()
-}
-
-func (h *History) copiesInArchive(archive *eventlog.Log) (copies []status.Copy, err error) {
-	logs, err := eventlog.Unpack(h.ctx, archive)
+func (s *scanner) copiesInArchive(archive *eventlog.Log) (copies []status.Copy, err error) {
+	logs, err := eventlog.Unpack(s.ctx, archive)
 	if err != nil {
 		return nil, err
 	}
 	whyNone := eventlog.ErrNotALog
 	for i := range logs {
-		found, err := h.copiesIn(&logs[i], logs[i].Name, false)
+		found, err := s.copiesIn(&logs[i], logs[i].Name, false)
 		if errors.Is(err, eventlog.ErrUnreadable) {
 			whyNone = err
 		} else if err != nil && !errors.Is(err, eventlog.ErrNotALog) && !errors.Is(err, eventlog.ErrEmpty) {

@@ -41,29 +41,29 @@ func (r *refusal) holdsOff(log *eventlog.Log, now time.Time) bool {
 	}
 }
 
-// noteRefusal records that a log could not be read, and when to try again. h.mu is held.
-func (h *History) noteRefusal(dir *directory, log *eventlog.Log, err error) {
-	r := dir.refusals[log.Name]
+// noteRefusal records that a log could not be read, and when to try again. s.mu is held.
+func (s *scanner) noteRefusal(log *eventlog.Log, err error) {
+	r := s.refusals[log.Name]
 	if r == nil {
 		r = new(refusal)
-		dir.refusals[log.Name] = r
+		s.refusals[log.Name] = r
 	}
 	r.err = err
 	r.version = log.Version()
 	r.archived = log.Archive() != ""
 	r.count++
 	// A local try costs nothing, so a chmod shows at the next scan.
-	if _, local := dir.Dir.(*storage.Local); !local {
-		pause := firstRefusalScans * min(h.Interval, longestRefusalPause) << min(r.count-1, 16)
+	if _, local := s.dir.(*storage.Local); !local {
+		pause := firstRefusalScans * min(s.options.Interval, longestRefusalPause) << min(r.count-1, 16)
 		r.retryAt = time.Now().Add(min(pause, longestRefusalPause))
 	}
 }
 
 // logRefusals writes one line for all of a directory's new refusals, since one rule can archive thousands of logs.
-// h.mu is held.
-func (h *History) logRefusals(dir *directory) {
+// s.mu is held.
+func (s *scanner) logRefusals() {
 	var names []string
-	for name, r := range dir.refusals {
+	for name, r := range s.refusals {
 		if !r.logged {
 			names = append(names, name)
 			r.logged = true
@@ -71,7 +71,7 @@ func (h *History) logRefusals(dir *directory) {
 	}
 	if len(names) > 0 {
 		first := slices.Min(names)
-		h.Logger.Warn("cannot read some logs; the Logs page has the cause for each",
-			"dir", dir.String(), "logs", len(names), "first", first, "why", dir.refusals[first].err)
+		s.options.Logger.Warn("cannot read some logs; the Logs page has the cause for each",
+			"dir", s.name, "logs", len(names), "first", first, "why", s.refusals[first].err)
 	}
 }

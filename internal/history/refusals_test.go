@@ -65,7 +65,7 @@ func TestStoredLogOutlivesItsArchiving(t *testing.T) {
 	r.archive("a")
 	r.start().awaitJobs("a", 2)
 	if r.state("a") != history.StateRead {
-		t.Errorf("%+v", r.Logs())
+		t.Errorf("%s", r.logs())
 	}
 }
 

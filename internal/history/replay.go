@@ -11,6 +11,7 @@ import (
 
 	"historyd/internal/eventlog"
 	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/replay"
 	"historyd/internal/status"
 )
@@ -20,77 +21,163 @@ const commitBytes = 12 << 20
 
 // job is one replay of one attempt.
 type job struct {
-	*History
-	ctx     context.Context
-	attempt *attempt
-	source  source
-	log     *eventlog.Log
+	*scheduler
+	ctx           context.Context
+	attempt       *attempt
+	source        source
+	log           *eventlog.Log
+	isFromBacklog bool
+
+	// These are how it went.
+	err               error
+	bytesWritten      int64
+	recordedElsewhere *ledger.Reading // set if another replica has done it
 }
 
-// replay brings an attempt up to its log: from its checkpoint if that still holds, and else into a new file.
-func (h *History) replay(ctx context.Context, a *attempt) (status.Version, error) {
-	h.mu.Lock()
-	if ctx.Err() != nil {
-		h.mu.Unlock()
-		return status.Version{}, ctx.Err()
+func (s *scheduler) runJob(ctx context.Context, a *attempt, isFromBacklog bool) *job {
+	j := &job{scheduler: s, ctx: ctx, attempt: a, isFromBacklog: isFromBacklog}
+	s.mu.Lock()
+	isWanted := a.state == replaying
+	if isWanted {
+		j.source = a.best()
 	}
-	j := &job{History: h, ctx: ctx, attempt: a, source: a.sources[0], log: a.sources[0].file.log}
-	resumable := a.stored() && j.continues(a.entry)
-	h.mu.Unlock()
-
-	return j.source.file.Version, safely(func() (err error) {
-		if j.log, err = member(ctx, j.log, j.source.Member); err != nil {
-			return err
-		}
-		if resumable {
-			if err := j.resume(); !errors.Is(err, eventlog.ErrReplaced) && !errors.Is(err, errNotStored) {
-				return err
-			}
-		}
-		return j.rebuild()
-	})
+	s.mu.Unlock()
+	if !isWanted {
+		return j
+	}
+	if isFromBacklog && s.recorder != nil && !j.claim() {
+		return j
+	}
+	j.err = s.crashes.run(j.source.file.LogFile, j.replay)
+	if j.err == nil {
+		s.crashes.clear(j.source.file.LogFile)
+		j.source.file.scanner.noteDigest(j.source.file)
+	} else if s.recorder != nil {
+		_ = s.options.Ledger.Release(ctx, a.key) // another replica may do better
+	}
+	return j
 }
 
-// continues reports whether the log can be the one that was replayed, with more at its end.
-func (j *job) continues(entry *status.Entry) bool {
-	head, file := &j.source.App, j.source.file
-	rewritten := entry.Version.Shape == file.Version.Shape && entry.Version != file.Version && !file.InProgress
-	return j.source.is(entry) && !rewritten && (head.Start == entry.App.Start || head.Start == 0) &&
-		head.User == entry.App.User && head.Name == entry.App.Name &&
-		slices.Equal(head.ACL.Users, entry.App.ACL.Users) && slices.Equal(head.ACL.Groups, entry.App.ACL.Groups)
+// claim reports whether this replica is the one to replay the attempt for the ledger.
+// While the ledger cannot be reached it goes ahead, and the recorder asks again.
+func (j *job) claim() bool {
+	stamp := j.options.stampOf(j.source.place(), j.source.file.Version)
+	claim, _ := j.options.Ledger.Claim(j.ctx, j.attempt.key, claimStamp(stamp, j.source.mustBePolled()))
+	// A file from another copy of the log must be replaced, whoever has recorded the attempt.
+	if claim == ledger.Granted || j.files.entryOf(j.attempt.key) != nil {
+		return true
+	}
+	if claim == ledger.HeldElsewhere {
+		j.err = errHeldElsewhere
+	}
+	if claim == ledger.AlreadyRecorded {
+		state, _ := j.options.Ledger.LogOf(j.ctx, j.attempt.key) // it is only for the Logs page
+		j.recordedElsewhere = &state.Reading
+	}
+	return false
 }
 
-func (j *job) resume() error {
-	j.mu.Lock()
-	held, err := j.acquire(j.attempt)
-	j.mu.Unlock()
+// replay brings an attempt's file up to its log: from its checkpoint if that still holds, and else from the start.
+func (j *job) replay() (err error) {
+	j.log, err = member(j.ctx, j.source.file.log, j.source.Member)
 	if err != nil {
 		return err
 	}
-	defer j.release(held)
-	if err = j.catchUp(held.Attempt); err == nil {
-		err = j.publish(held)
+	err = j.resume()
+	if errors.Is(err, eventlog.ErrReplaced) || errors.Is(err, errNotStored) {
+		return j.rebuild()
 	}
-	return j.blame(j.attempt, held, err)
+	return err
+}
+
+func (j *job) resume() (err error) {
+	if !j.source.made(j.files.entryOf(j.attempt.key)) {
+		return errNotStored
+	}
+	lent, err := j.files.borrow(j.attempt.key)
+	if err != nil {
+		return err
+	}
+	defer func() { j.files.giveBack(lent, err) }()
+	before := lent.Progress()
+	if !j.continues(lent.entry, &before.App) {
+		return eventlog.ErrReplaced
+	}
+	if err := j.catchUp(lent.Attempt); err != nil {
+		return err
+	}
+	j.publish(lent, lent.Progress().Revision > before.Revision, j.files.update)
+	return nil
+}
+
+// continues reports whether the log can be the one that was replayed, with more at its end.
+func (j *job) continues(entry *status.Entry, replayed *status.Application) bool {
+	head, file := &j.source.Head, j.source.file
+	isRewritten := entry.Version.Shape == file.Version.Shape && entry.Version != file.Version && !file.InProgress
+	return !isRewritten &&
+		(head.Start == replayed.Start || head.Start == 0) &&
+		head.User == replayed.User &&
+		head.Name == replayed.Name &&
+		slices.Equal(head.ACL.Users, replayed.ACL.Users) &&
+		slices.Equal(head.ACL.Groups, replayed.ACL.Groups)
 }
 
 func (j *job) rebuild() error {
-	j.mu.Lock()
-	j.lastNumber = max(j.lastNumber+1, time.Now().UnixNano())
-	fresh := &handle{number: j.lastNumber, readers: 1, retired: true}
-	j.mu.Unlock()
-	var err error
-	if fresh.Attempt, err = j.store.CreateAttempt(fresh.number); err != nil {
-		j.store.RemoveAttempt(fresh.number)
-		return fmt.Errorf("store: %w", err)
-	}
-	defer j.release(fresh)
-	if err := safely(func() error { return j.catchUp(fresh.Attempt) }); err != nil || !j.install(fresh) {
-		j.store.RemoveAttempt(fresh.number)
+	lent, err := j.files.create()
+	if err != nil {
 		return err
 	}
-	j.save()
-	return j.blame(j.attempt, fresh, j.publish(fresh))
+	defer j.files.giveBack(lent, nil)
+	err = safely(func() error { return j.catchUp(lent.Attempt) })
+	j.bytesWritten = lent.Size()
+	if err != nil || !j.publish(lent, true, j.files.install) {
+		j.files.store.RemoveAttempt(lent.entry.Number)
+	}
+	return err
+}
+
+// publish lets readers see what was replayed, unless the attempt has been removed meanwhile.
+func (j *job) publish(lent *loan, hasNewCommits bool, store func(*loan, status.Entry)) bool {
+	entry := j.entryFor(lent)
+	app := &lent.Progress().App
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	a := j.attempt
+	if a.state != replaying {
+		return false
+	}
+	store(lent, entry)
+	// A file that was only made again for a reader has nothing that the ledger lacks.
+	isRecorded := a.recorded == j.options.stampOf(j.source.place(), entry.Version) && !j.source.mustBePolled()
+	a.hasNewCommits = a.hasNewCommits || hasNewCommits && !isRecorded
+	a.checked = true
+	a.wasReplayed = true
+	a.reading = readingOf(app)
+	j.review(a)
+	j.notify()
+	return true
+}
+
+func (j *job) entryFor(lent *loan) status.Entry {
+	file, progress := j.source.file, lent.Progress()
+	modified := file.Version.Modified / int64(time.Millisecond)
+	entry := status.Entry{
+		Number:           lent.entry.Number,
+		AppID:            j.attempt.key.ID,
+		AttemptID:        j.attempt.key.AttemptID,
+		Dir:              file.Dir,
+		Name:             file.Name,
+		Member:           j.source.Member,
+		Version:          file.Version,
+		LacksEarlierWork: j.log.StartIsGone() || j.log.Compacted(),
+		Bytes:            lent.Size(),
+		Revision:         progress.Revision,
+		LastUsed:         modified,
+	}
+	if !progress.App.Ended() {
+		entry.Grew = max(1, modified, progress.App.Now())
+	}
+	return entry
 }
 
 // catchUp applies what the log holds beyond the file's checkpoint.
@@ -103,7 +190,7 @@ func (j *job) catchUp(file *kvstore.Attempt) error {
 	if checkpoint := writer.Progress.Checkpoint; len(checkpoint) > 0 && json.Unmarshal(checkpoint, &at) != nil {
 		return eventlog.ErrReplaced
 	}
-	listener, committed, pending := replay.New(writer, &j.source.App, j.Masker), at, 0
+	listener, committed, pending := replay.New(writer, j.source.Head.Application(), j.options.Masker), at, 0
 	commit := func() error {
 		checkpoint, _ := json.Marshal(at) // plain data
 		committed, pending = at, 0
@@ -122,8 +209,8 @@ func (j *job) catchUp(file *kvstore.Attempt) error {
 		}
 		at = batch.After
 		j.attempt.progress.Store(min(999, 1000*j.log.Progress(at)/size))
-		j.replayed.Add(int64(batch.Bytes))
-		j.skipped.Add(int64(len(batch.Losses)))
+		j.replayedBytes.Add(int64(batch.Bytes))
+		j.skippedLines.Add(int64(len(batch.Losses)))
 		if pending += batch.Bytes; pending >= commitBytes {
 			return commit()
 		}
@@ -145,52 +232,4 @@ func (j *job) catchUp(file *kvstore.Attempt) error {
 		return nil
 	}
 	return commit()
-}
-
-// install lets readers into a new file. Its entry has no version until the catalog has its operations.
-func (j *job) install(fresh *handle) bool {
-	entry := &status.Entry{
-		Number: fresh.number, App: fresh.Progress().App, Bytes: fresh.Size(),
-		Dir: j.source.file.Dir, Name: j.source.file.Name, Member: j.source.Member, LastUsed: j.source.file.Version.Modified / 1e6,
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	a := j.attempt
-	if len(a.sources) == 0 {
-		return false
-	}
-	if a.entry != nil {
-		entry.LastUsed = max(entry.LastUsed, a.entry.LastUsed)
-	}
-	j.setEntry(a, entry)
-	fresh.retired, fresh.used = false, time.UnixMilli(entry.LastUsed)
-	a.handle, a.current, j.open[a] = fresh, true, true
-	j.notify()
-	return true
-}
-
-// publish brings the catalog up to the file. Stopping anywhere in it leaves work that the next replay repeats.
-func (j *job) publish(held *handle) error {
-	j.mu.Lock()
-	before, epoch := j.attempt.entry, j.epoch
-	j.mu.Unlock()
-	if before == nil || before.Number != held.number {
-		return nil
-	}
-	revision, err := j.store.CopyOperations(held.number, held.Attempt, before.Revision)
-
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.attempt.entry == nil || j.attempt.entry.Number != held.number {
-		j.unsaved.entry(held.number, nil) // it was removed meanwhile, perhaps before the last operations were copied
-		return err
-	}
-	entry := *j.attempt.entry
-	entry.App, entry.Bytes = held.Progress().App, held.Size()
-	entry.LastUsed = max(entry.LastUsed, j.source.file.Version.Modified/1e6)
-	if err == nil && epoch == j.epoch {
-		entry.Revision, entry.Version = revision, j.source.file.Version
-	}
-	j.setEntry(j.attempt, &entry)
-	return err
 }

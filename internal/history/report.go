@@ -2,7 +2,7 @@ package history
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -33,134 +33,118 @@ const noParts = "the folder has no events_ file: none has been written yet, or a
 
 // LogReport tells of one file or folder of a log directory, or of one log in an archive.
 type LogReport struct {
-	Dir, Name  string
-	Size       int64
-	Modified   time.Time
-	InProgress bool
-	State      LogState
-	Problem    string
-	App        *status.Application // nil if it holds none
+	Dir, Name    string
+	Size         int64
+	Modified     int64
+	InProgress   bool
+	State        LogState
+	Problem      string
+	Head         *status.Head // nil if it holds no application
+	UnusedEvents int64
 }
 
 // Causes say what could not be read, and where.
-func (r *LogReport) Causes() (causes []string) {
-	if r.State != StateDamaged {
-		return slices.Collect(strings.Lines(r.Problem))
+func (r *LogReport) Causes() []string {
+	if r.Problem == "" {
+		return nil
 	}
-	losses := &r.App.Losses
-	for _, loss := range losses.Listed() {
-		if loss.Line == 0 {
-			causes = append(causes, loss.File+": "+loss.Cause)
-		} else {
-			causes = append(causes, fmt.Sprintf("%s, line %d: %s", loss.File, loss.Line, loss.Cause))
-		}
-	}
-	if losses.Count > status.MaxLosses || losses.Strays > 0 || losses.NoStart {
-		causes = append(causes, losses.String())
-	}
-	if r.App.CutShort {
-		causes = append(causes, "the log is finished, but stops before the application's end")
-	}
-	return causes
+	return strings.Split(r.Problem, "\n")
 }
 
 // Logs reports on everything in the log directories, by name.
-func (h *History) Logs() (reports []LogReport) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, dir := range h.dirs {
-		if dir.problem != nil {
-			reports = append(reports, LogReport{Dir: dir.String(), Name: ".", State: StateUnreadable, Problem: dir.problem.Error()})
-		}
-		for folder, err := range dir.blocked {
-			reports = append(reports, LogReport{Dir: dir.String(), Name: folder, State: StateUnreadable, Problem: err.Error()})
-		}
-		for _, folder := range dir.empty {
-			report := LogReport{Dir: dir.String(), Name: folder, State: StateEmpty, Problem: noParts}
-			reports = append(reports, report)
-		}
-		for _, file := range dir.logs {
-			reports = h.appendReports(reports, file, dir.refusals[file.Name])
+func (h *History) Logs() (reports []*LogReport) {
+	for _, s := range h.scanners {
+		troubles, files, refused := s.snapshot()
+		reports = append(reports, troubles...)
+		// The scheduler's lock is let go now and then, so that a long list holds up no other reader.
+		for some := range slices.Chunk(files, 1000) {
+			reports = h.scheduler.appendReports(reports, some, refused)
 		}
 	}
-	slices.SortFunc(reports, func(a, b LogReport) int { return cmp.Or(cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(reports, func(a, b *LogReport) int {
+		return cmp.Or(strings.Compare(a.Dir, b.Dir), strings.Compare(a.Name, b.Name))
+	})
 	return reports
 }
 
-func (h *History) appendReports(reports []LogReport, file *logFile, refused *refusal) []LogReport {
-	base := LogReport{
-		Dir: file.Dir, Name: file.Name, Size: file.Size, Modified: time.Unix(0, file.Version.Modified),
-		InProgress: file.InProgress, State: StateUnreadable, Problem: file.Problem,
+// snapshot is what holds no log, every log, and why the storage refuses some.
+func (s *scanner) snapshot() (troubles []*LogReport, files []*logFile, refused map[string]error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	add := func(name string, state LogState, problem string) {
+		troubles = append(troubles, &LogReport{Dir: s.name, Name: name, State: state, Problem: problem})
 	}
-	switch {
-	case file.Foreign:
-		return append(reports, with(base, StateSkipped))
-	case file.Problem == eventlog.ErrEmpty.Error():
-		return append(reports, with(base, StateEmpty))
-	case len(file.Copies) == 0:
-		return append(reports, base)
+	if s.problem != nil {
+		add(".", StateUnreadable, s.problem.Error())
 	}
-	for i := range file.Copies {
-		a := h.attempts[keyOf(&file.Copies[i].App)]
-		item, report := a.item(), with(base, StateRead)
-		report.App, report.Name = item.App, path.Join(file.Name, file.Copies[i].Member)
+	for folder, err := range s.blocked {
+		add(folder, StateUnreadable, err.Error())
+	}
+	for _, folder := range s.empty {
+		add(folder, StateEmpty, noParts)
+	}
+	refused = map[string]error{}
+	for name, refusal := range s.refusals {
+		refused[name] = refusal.err
+	}
+	return troubles, slices.Collect(maps.Values(s.logs)), refused
+}
+
+func (s *scheduler) appendReports(reports []*LogReport, files []*logFile, refused map[string]error) []*LogReport {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range files {
+		base := LogReport{
+			Dir:        file.Dir,
+			Name:       file.Name,
+			Size:       file.Size,
+			Modified:   cmp.Or(file.Touched, file.Version.Modified) / int64(time.Millisecond),
+			InProgress: file.InProgress,
+			State:      StateUnreadable,
+			Problem:    file.Problem,
+		}
 		switch {
-		case a.sources[0].Copy != &file.Copies[i]:
-			report.State, report.Problem = StateDuplicate, "another copy has at least as much: "+a.sources[0].file.Name
-		case item.Problem != "", h.Once && a.failure != nil:
-			report.State, report.Problem = StateUnreadable, a.failure.err.Error()
-		case refused != nil:
-			report.State, report.Problem = StateUnreadable, refused.err.Error()
-		case !item.Replayed:
-			report.State = StateWaiting
-		case item.App.Losses.Any(), item.App.CutShort:
-			report.State = StateDamaged
+		case file.Foreign:
+			base.State = StateSkipped
+		case file.Problem == eventlog.ErrEmpty.Error():
+			base.State = StateEmpty
 		}
-		reports = append(reports, report)
+		if len(file.Copies) == 0 {
+			reports = append(reports, new(base))
+		}
+		for i := range file.Copies {
+			report := base
+			s.describe(&report, source{file: file, Copy: &file.Copies[i]}, refused[file.Name])
+			reports = append(reports, &report)
+		}
 	}
 	return reports
 }
 
-func with(report LogReport, state LogState) LogReport {
-	report.State = state
-	return report
-}
-
-// Stats are figures for monitoring.
-type Stats struct {
-	Listed         bool // every directory has been listed once
-	UnreadableDirs int
-	RefusedLogs    int // those that the storage would not give when it was last asked
-	Attempts       int
-	Queued, Failed int
-	Lag            time.Duration // the longest that any change has been waiting to be replayed
-	StoreBytes     int64
-	ReplayedBytes  int64
-	SkippedLines   int64
-}
-
-// Stats takes the figures.
-func (h *History) Stats() Stats {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	stats := Stats{
-		Listed: h.scanned(), Attempts: len(h.attempts), StoreBytes: h.storeBytes + h.store.CatalogSize(),
-		ReplayedBytes: h.replayed.Load(), SkippedLines: h.skipped.Load(),
+// describe says what became of one copy of an attempt. s.mu is held.
+func (s *scheduler) describe(report *LogReport, of source, refused error) {
+	report.Head = &of.Head
+	if of.Member != "" {
+		report.Name = path.Join(report.Name, of.Member)
 	}
-	for _, dir := range h.dirs {
-		stats.RefusedLogs += len(dir.refusals)
-		if dir.problem != nil {
-			stats.UnreadableDirs++
-		}
+	a := s.find(keyOf(&of.Head))
+	switch {
+	case a == nil:
+		report.State = StateWaiting
+	case a.state == forgotten:
+		report.State, report.Problem, report.Head = StateSkipped, "its application was forgotten", nil
+	case !a.best().isIn(of.file) || a.best().Member != of.Member:
+		report.State, report.Problem = StateDuplicate, "another copy has at least as much: "+a.best().file.Name
+	case a.problem() != "", s.options.Once && a.setback != nil:
+		report.State, report.Problem = StateUnreadable, a.setback.err.Error()
+	case refused != nil:
+		report.State, report.Problem = StateUnreadable, refused.Error()
+	case a.reading == nil:
+		report.State = StateWaiting
+	case len(a.reading.Damage) > 0:
+		report.State, report.Problem = StateDamaged, strings.Join(a.reading.Damage, "\n")
+		report.UnusedEvents = a.reading.UnusedEvents
+	default:
+		report.State, report.UnusedEvents = StateRead, a.reading.UnusedEvents
 	}
-	for _, a := range h.attempts {
-		if a.busy || a.queued {
-			stats.Queued++
-			stats.Lag = max(stats.Lag, time.Since(a.behind))
-		}
-		if a.failure != nil {
-			stats.Failed++
-		}
-	}
-	return stats
 }

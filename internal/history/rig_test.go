@@ -3,6 +3,7 @@ package history_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -13,11 +14,14 @@ import (
 	"testing"
 	"time"
 
+	"historyd/internal/access"
+	"historyd/internal/answer"
 	"historyd/internal/datatest"
 	"historyd/internal/history"
+	"historyd/internal/insight"
 	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/logtest"
-	"historyd/internal/status"
 	"historyd/internal/storage"
 )
 
@@ -69,6 +73,7 @@ type rig struct {
 	root    string
 	dir     *remote
 	options history.Options
+	address string // of the ledger
 }
 
 func newRig(t *testing.T, logs files) *rig {
@@ -78,6 +83,7 @@ func newRig(t *testing.T, logs files) *rig {
 		Dirs: []storage.Dir{r.dir}, Store: filepath.Join(t.TempDir(), "store"), Interval: 20 * time.Millisecond,
 		Masker: logtest.Masker, Logger: slog.New(slog.DiscardHandler),
 	}
+	r.address = filepath.Join(t.TempDir(), "ledger.db")
 	t.Cleanup(r.stop)
 	return r
 }
@@ -90,6 +96,8 @@ func (r *rig) notified() *rig {
 
 func (r *rig) open() {
 	r.stop()
+	wanted := ledger.Options{Address: r.address, Masker: r.options.Masker, Logger: r.options.Logger}
+	r.options.Ledger = datatest.Must(ledger.Open(ctx, wanted))
 	r.History = datatest.Must(history.Open(r.options))
 }
 
@@ -103,6 +111,7 @@ func (r *rig) start() *rig {
 func (r *rig) stop() {
 	if r.History != nil {
 		r.Close()
+		r.options.Ledger.Close()
 		r.History = nil
 	}
 }
@@ -119,7 +128,7 @@ func (r *rig) eventually(what string, done func() bool) {
 	r.t.Helper()
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(3 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			r.t.Fatalf("never: %s\n%+v", what, r.Logs())
+			r.t.Fatalf("never: %s\n%s", what, r.logs())
 		}
 	}
 }
@@ -134,8 +143,13 @@ func (r *rig) path(name string) string { return filepath.Join(r.root, name) }
 
 func (r *rig) rename(from, to string) { datatest.Check(os.Rename(r.path(from), r.path(to))) }
 
-func (r *rig) item(id string) *history.Item {
-	if attempts := r.Listing(ctx).Attempts(id); len(attempts) > 0 {
+func (r *rig) answers() *answer.Answers {
+	return answer.Sources{History: r.History, Ledger: r.options.Ledger}.For(ctx, access.Everything, 0)
+}
+
+// item is nil unless the application has a log.
+func (r *rig) item(id string) *insight.App {
+	if attempts := r.answers().Attempts(id); len(attempts) > 0 && !attempts[0].Gone {
 		return attempts[0]
 	}
 	return nil
@@ -148,7 +162,7 @@ func (r *rig) read(id string, use func(*kvstore.View)) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return r.Read(ctx, item, func(attempt *kvstore.Attempt) error {
+	return r.Read(ctx, ledger.KeyOf(item.Application), func(attempt *kvstore.Attempt) error {
 		v := logtest.View(attempt)
 		use(v)
 		return v.Err()
@@ -172,13 +186,12 @@ func (r *rig) awaitJobs(id string, want int) {
 	})
 }
 
-// operations counts an application's operations in the catalog.
-func (r *rig) operations(id string) (count int) {
-	err := r.Operations(r.item(id), kvstore.Scope{Whole: true}, kvstore.Filter{}, func(*status.Operation) bool {
-		count++
-		return true
-	})
-	if err != nil {
+// operations counts an application's operations in the ledger.
+func (r *rig) operations(id string) int {
+	answers := r.answers()
+	work := answers.WorkOf(answers.Attempts(id)[0], nil)
+	count, _ := work.Records(ledger.RecordFilter{OnlyOperations: true}).Count()
+	if answers.Err() != nil {
 		return -1
 	}
 	return count
@@ -186,7 +199,7 @@ func (r *rig) operations(id string) (count int) {
 
 func (r *rig) state(name string) history.LogState {
 	reports := r.Logs()
-	if at := slices.IndexFunc(reports, func(report history.LogReport) bool { return report.Name == name }); at >= 0 {
+	if at := slices.IndexFunc(reports, func(report *history.LogReport) bool { return report.Name == name }); at >= 0 {
 		return reports[at].State
 	}
 	return ""
@@ -201,4 +214,12 @@ func (r *rig) wantReplayed(bytes int) {
 	if got := r.Stats().ReplayedBytes; got != int64(bytes) {
 		r.t.Errorf("replayed %d bytes, want %d", got, bytes)
 	}
+}
+
+// logs is the Logs page, for the message of a failed test.
+func (r *rig) logs() (text string) {
+	for _, report := range r.Logs() {
+		text += fmt.Sprintf("%+v\n", *report)
+	}
+	return text
 }

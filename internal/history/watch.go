@@ -1,75 +1,67 @@
 package history
 
 import (
-	"cmp"
 	"maps"
-	"os"
-	"path"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
-
-	"historyd/internal/kvstore"
-	"historyd/internal/storage"
 )
 
 const (
 	// These let a burst of changes arrive before it is read.
-	settleDelay, growthDelay = 10 * time.Millisecond, 40 * time.Millisecond
-	// restFactor keeps prompted scans to a small share of a processor, however large the directory.
-	restFactor = 8
-	// maxWatches covers the folders written last. The periodic scan covers all.
-	maxWatches = 1024
+	wholeScanDelay, someScanDelay = 10 * time.Millisecond, 40 * time.Millisecond
+	// A whole scan is followed by a rest of so many times its length, which keeps it to a small share of a processor.
+	// One that only the clock asks for waits longer, but not for more than a few intervals.
+	restFactor, periodicRestFactor = 8, 50
+	longestPeriodicRest            = 4 // intervals
 )
 
-// watch scans one directory until the History closes. The periodic scan is the truth; notifications make it prompt.
-func (h *History) watch(dir *directory) {
-	notices := h.newNotifier(dir)
+// watch scans the directory until the History closes. The periodic scan is the truth; notifications make it prompt.
+func (s *scanner) watch() {
+	notices := newNotifier(s)
 	defer notices.close()
-	periodic := time.NewTicker(h.Interval)
+	periodic := time.NewTimer(s.options.Interval)
 	defer periodic.Stop()
 
 	// Each is nil unless that kind of scan is wanted.
-	wholeDue, grownDue := time.After(0), (<-chan time.Time)(nil)
-	grown := map[string]bool{}
+	var wholeDue, someDue <-chan time.Time
+	changed := map[string]bool{}
 	var restUntil time.Time
 	wantWhole := func() {
 		if wholeDue == nil {
-			wholeDue = time.After(max(settleDelay, time.Until(restUntil)))
+			wholeDue = time.After(max(wholeScanDelay, time.Until(restUntil)))
 		}
 	}
+	wholeDue = time.After(0)
 	for {
 		select {
-		case <-h.ctx.Done():
+		case <-s.ctx.Done():
 			return
 		case <-periodic.C:
 			wantWhole()
-		case <-dir.rescan:
+		case <-s.rescan:
 			wantWhole()
 		case <-notices.errors: //nolint:errcheck // its queue overflowed
-			wantWhole()
+			s.noteUnseenChange()
 		case event := <-notices.events:
-			if kvstore.IsStoreFile(filepath.Base(event.Name)) {
-				continue
+			name := notices.logNameOf(event)
+			if name != "" {
+				changed[name] = true
 			}
-			if scope := notices.scopeOf(event); scope == "" {
-				wantWhole()
-			} else if grown[scope] = true; grownDue == nil {
-				grownDue = time.After(growthDelay)
+			if name != "" && someDue == nil {
+				someDue = time.After(someScanDelay)
 			}
-		case <-grownDue:
-			for scope := range grown {
-				h.scanOne(dir, scope)
+		case <-someDue:
+			if !s.scanSome(slices.Collect(maps.Keys(changed))) {
+				s.noteUnseenChange()
 			}
-			clear(grown)
-			grownDue = nil
+			clear(changed)
+			someDue = nil
 		case <-wholeDue:
-			listTime, finished := h.scanAll(dir)
-			if wholeDue = nil; finished {
+			listTime, finished := s.scanAll()
+			wholeDue = nil
+			interval := s.options.Interval
+			periodic.Reset(max(interval, min(periodicRestFactor*listTime, longestPeriodicRest*interval)))
+			if finished {
 				restUntil = time.Now().Add(restFactor * listTime)
 			}
 			// A folder can change between being listed and being watched, so a new watch takes one more look.
@@ -80,94 +72,12 @@ func (h *History) watch(dir *directory) {
 	}
 }
 
-// notifier is fsnotify for one directory. Where there can be none, its channels stay silent.
-type notifier struct {
-	h       *History
-	dir     *directory
-	local   *storage.Local
-	watcher *fsnotify.Watcher
-	events  <-chan fsnotify.Event
-	errors  <-chan error
-}
-
-func (h *History) newNotifier(dir *directory) *notifier {
-	n := &notifier{h: h, dir: dir}
-	if local, ok := dir.Dir.(*storage.Local); ok {
-		watcher, err := fsnotify.NewWatcher()
-		if err != nil {
-			h.Logger.Warn("changes will show only at each periodic scan", "dir", dir.String(), "why", err)
-			return n
-		}
-		n.local, n.watcher, n.events, n.errors = local, watcher, watcher.Events, watcher.Errors
+// noteUnseenChange asks for a whole scan, to find a change that no notification has named.
+func (s *scanner) noteUnseenChange() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.noticed.IsZero() {
+		s.noticed = time.Now()
 	}
-	return n
-}
-
-func (n *notifier) close() {
-	if n.watcher != nil {
-		n.watcher.Close()
-	}
-}
-
-// scopeOf is the file or folder of the known log that an event merely made longer, or "".
-func (n *notifier) scopeOf(event fsnotify.Event) string {
-	if event.Has(fsnotify.Create) {
-		if info, err := os.Stat(event.Name); err == nil && info.IsDir() {
-			_ = n.watcher.Add(event.Name) // its files are about to come
-		}
-	}
-	name, err := filepath.Rel(n.local.Path(""), event.Name)
-	if err != nil || event.Op != fsnotify.Write {
-		return ""
-	}
-	name = filepath.ToSlash(name)
-	n.h.mu.Lock()
-	defer n.h.mu.Unlock()
-	if folder := path.Dir(name); n.dir.logs[folder] != nil {
-		return folder
-	}
-	if known := n.dir.logs[strings.TrimSuffix(name, ".inprogress")]; known != nil && known.log != nil && len(known.log.Parts) == 1 {
-		return name
-	}
-	return ""
-}
-
-// follow watches the folders that hold the newest logs, and reports whether any watch is new.
-func (n *notifier) follow() bool {
-	if n.watcher == nil {
-		return false
-	}
-	written := map[string]int64{".": time.Now().UnixNano()}
-	n.h.mu.Lock()
-	// Outside Linux a watch holds a descriptor for every file in its folder.
-	affordable := runtime.GOOS == "linux" || len(n.dir.logs) < maxWatches/4
-	for _, file := range n.dir.logs {
-		if file.log != nil {
-			for folder := path.Dir(file.log.Parts[0].Name); folder != "."; folder = path.Dir(folder) {
-				written[folder] = max(written[folder], file.Version.Modified)
-			}
-		}
-	}
-	n.h.mu.Unlock()
-	folders := slices.SortedFunc(maps.Keys(written), func(a, b string) int {
-		return cmp.Or(cmp.Compare(written[b], written[a]), cmp.Compare(a, b))
-	})
-	wanted := map[string]bool{}
-	for _, folder := range folders[:min(len(folders), maxWatches)] {
-		wanted[n.local.Path(folder)] = affordable
-	}
-	watched := n.watcher.WatchList()
-	for _, folder := range watched {
-		if !wanted[folder] && (!affordable || len(watched) > maxWatches+maxWatches/4) {
-			_ = n.watcher.Remove(folder)
-		}
-		delete(wanted, folder)
-	}
-	for folder, want := range wanted {
-		if want {
-			_ = n.watcher.Add(folder) // out of watches, the periodic scan remains
-		}
-	}
-	// Two paths to one folder make one watch, so only the count tells.
-	return len(n.watcher.WatchList()) > len(watched)
+	s.requestScan()
 }

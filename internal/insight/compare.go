@@ -83,7 +83,7 @@ func ApplicationSide(app *App, view *kvstore.View) *Side {
 		{"Jobs", format.Quantity, app.Counts.Jobs},
 		{"Failed jobs", format.Quantity, app.Counts.FailedJobs},
 	}
-	side.addUsage(&Within(app, view).Usage(status.Period{}).Total.Usage)
+	side.addUsage(TotalUsage(view))
 	longest := slices.SortedStableFunc(slices.Values(view.Queries()), func(a, b *status.Query) int {
 		return cmp.Compare(b.Duration(app.Now()), a.Duration(app.Now()))
 	})

@@ -4,6 +4,7 @@ import (
 	"historyd/internal/format"
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 )
 
 // Cores is an application's cores over its life.
@@ -26,16 +27,16 @@ func (c *Cores) Utilisation() string {
 func CoresOf(view *kvstore.View) *Cores {
 	return kvstore.Memo(view, "cores", func() (*Cores, int) {
 		now := view.App.Now()
-		cores := &Cores{Extent: LifeOf(view.App), Allocated: make([]float64, CoreSlots)}
+		cores := &Cores{Extent: LifeOf(view.App), Allocated: make([]float64, usage.CoreSlots)}
 		for _, executor := range view.Executors() {
 			alive := status.Elapsed(executor.Added, executor.Removed, now)
 			cores.Extent.Spread(cores.Allocated, executor.Added, executor.Added+alive, float64(executor.Cores))
 			cores.AllocatedTime += alive * executor.Cores
 		}
-		cores.Used, cores.UsedTime = view.UsedCores(cores.Extent, CoreSlots)
+		cores.Used, cores.UsedTime = view.UsedCores(cores.Extent, usage.CoreSlots)
 		for _, hour := range view.OpenHours() {
 			cores.Extent.SpreadProfile(cores.Used, &hour.Cores, cores.Extent.From, cores.Extent.To)
 		}
-		return cores, 2 * 8 * CoreSlots
+		return cores, 2 * 8 * usage.CoreSlots
 	})
 }

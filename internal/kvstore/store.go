@@ -22,7 +22,7 @@ func IsStoreFile(name string) bool {
 	return name == catalogName || filepath.Ext(name) == ".db" && attemptName().MatchString(name)
 }
 
-// The catalog's tables for the listing.
+// The catalog's tables.
 var (
 	logTable   = newTable[status.LogFile]("logs")  // hash of name and directory
 	entryTable = newTable[status.Entry]("entries") // number
@@ -99,7 +99,7 @@ func (s *Store) ResetCatalog() error {
 func (s *Store) removeStrays(entries []*status.Entry) {
 	wanted := make(map[string]bool, len(entries))
 	for _, entry := range entries {
-		wanted[fileName(entry.Number)] = entry.Bytes > 0
+		wanted[fileName(entry.Number)] = true
 	}
 	files, _ := os.ReadDir(s.dir)
 	for _, f := range files {
@@ -140,9 +140,6 @@ func (s *Store) RemoveAttempt(number int64) {
 	_ = os.Remove(filepath.Join(s.dir, fileName(number))) // the next start removes what is left
 }
 
-// CatalogSize is the length of the catalog's file.
-func (s *Store) CatalogSize() int64 { return fileSize(filepath.Join(s.dir, catalogName)) }
-
 func fileSize(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -151,11 +148,11 @@ func fileSize(path string) int64 {
 	return info.Size()
 }
 
-// Update is a set of changes to the listing.
+// Update is a set of changes to the catalog.
 type Update struct {
 	Logs, RemovedLogs []*status.LogFile
 	Entries           []*status.Entry
-	RemovedEntries    []int64 // with their operations
+	RemovedEntries    []int64
 }
 
 // Save applies an update, all or nothing.
@@ -174,9 +171,6 @@ func (s *Store) Save(update Update) error {
 	}
 	for _, number := range update.RemovedEntries {
 		all.add(entryTable.name, ID(number), nil)
-		if err := s.removeOperations(number, all); err != nil {
-			return err
-		}
 	}
 	if len(all) == 0 {
 		return nil

@@ -132,7 +132,6 @@ var (
 	operationTagTable   = newTable[status.Number]("operation-tags")    // hash of the job tag
 	operationJobTable   = newTable[status.Number]("operation-jobs")    // operation, job
 	operationQueryTable = newTable[status.Number]("operation-queries") // operation, query
-	changedTable        = newTable[status.Number]("changed")           // revision, block of operations
 
 	hourTable    = newTable[status.HourOfWork]("hours") // start, session
 	changesTable = newTable[status.Changes]("changes")  // revision

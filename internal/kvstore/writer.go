@@ -48,7 +48,6 @@ type Writer struct {
 
 	attempt *Attempt
 	tables  []flusher
-	changed *Rows[status.Number]
 	blobs   blobWriter
 	err     error
 }
@@ -83,7 +82,6 @@ func (a *Attempt) NewWriter() (*Writer, error) {
 	w.OperationJobs, w.OperationQueries = rowsOf(w, operationJobTable), rowsOf(w, operationQueryTable)
 	w.Executors, w.Processes = rowsOf(w, executorTable), rowsOf(w, processTable)
 	w.RDDs, w.StreamBlocks = rowsOf(w, rddTable), rowsOf(w, streamBlockTable)
-	w.changed = rowsOf(w, changedTable)
 	w.Hours = rowsOf(w, hourTable)
 	return w, nil
 }
@@ -97,11 +95,6 @@ func (w *Writer) fail(err error) {
 // Commit writes the changed rows together with Progress, all or nothing.
 func (w *Writer) Commit() error {
 	w.Progress.Revision++
-	for key, held := range w.Operations.held {
-		if block := key.A / blockOperations; held.dirty {
-			w.changed.Put(Key{A: w.Progress.Revision, B: block}, &status.Number{Value: block})
-		}
-	}
 	all := changes{blobTable: w.blobs.flush()}
 	w.noteChanges(all)
 	for _, rows := range w.tables {

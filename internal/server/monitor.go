@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,7 +13,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"historyd/internal/history"
+	"historyd/internal/access"
+	"historyd/internal/answer"
 	"historyd/internal/status"
 )
 
@@ -22,14 +24,14 @@ type monitor struct {
 	own      func() *prometheus.Registry
 }
 
-func newMonitor(h *history.History) *monitor {
+func newMonitor(sources answer.Sources) *monitor {
 	m := &monitor{requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "historyd_request_duration_seconds", Help: "Time to answer a request.", Buckets: []float64{.005, .025, .1, .5, 2.5, 10},
 	}, []string{"route", "status"})}
 	m.own = sync.OnceValue(func() *prometheus.Registry {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(m.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-			prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectStats(h.Stats(), out) }))
+			prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectStats(sources, out) }))
 		return registry
 	})
 	return m
@@ -39,7 +41,12 @@ func (m *monitor) observe(route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(strings.Replace(route, "/:attempt", "", 1), strconv.Itoa(status)).Observe(took.Seconds())
 }
 
-func collectStats(stats history.Stats, out chan<- prometheus.Metric) {
+func collectStats(sources answer.Sources, out chan<- prometheus.Metric) {
+	stats := sources.History.Stats()
+	var unwritable float64
+	if sources.History.LedgerProblem() != nil {
+		unwritable = 1
+	}
 	for _, each := range []struct {
 		name, help string
 		value      float64
@@ -50,6 +57,8 @@ func collectStats(stats history.Stats, out chan<- prometheus.Metric) {
 		{"replayed_bytes_total", "Bytes of JSON replayed.", float64(stats.ReplayedBytes)},
 		{"skipped_lines_total", "Lines and blocks that could not be read.", float64(stats.SkippedLines)},
 		{"store_bytes", "Size of the store.", float64(stats.StoreBytes)},
+		{"ledger_unwritable", "1 while the ledger cannot be written.", unwritable},
+		{"damaged_ledgers", "Ledger files that were set aside.", float64(len(sources.Ledger.DamagedFiles()))},
 		{"refused_logs", "Logs that the storage will not give, such as archived ones.", float64(stats.RefusedLogs)},
 		{"unreadable_directories", "Log directories whose last listing failed.", float64(stats.UnreadableDirs)},
 	} {
@@ -61,16 +70,15 @@ func collectStats(stats history.Stats, out chan<- prometheus.Metric) {
 	}
 }
 
-func collectContents(listing *history.Listing, out chan<- prometheus.Metric) {
-	var outcomes status.Tally
-	for _, attempts := range listing.Apps {
-		for _, item := range attempts {
-			if item.App.Connect != nil {
-				outcomes.Add(&new(item.App.Connect.Total()).Outcomes)
-			}
-		}
+func (s *Server) collectContents(ctx context.Context, out chan<- prometheus.Metric) {
+	s.sources.History.AwaitFirstReplays(ctx)
+	applications := prometheus.NewDesc("historyd_applications", "Applications that have logs.", nil, nil)
+	out <- prometheus.MustNewConstMetric(applications, prometheus.GaugeValue, float64(s.sources.History.Stats().Applications))
+	reader := s.sources.Ledger.For(ctx, access.Everything)
+	outcomes := reader.OperationsWithLogs()
+	if reader.Err() != nil {
+		return
 	}
-	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("historyd_applications", "Listed applications.", nil, nil), prometheus.GaugeValue, float64(len(listing.Apps)))
 	operations := prometheus.NewDesc("historyd_connect_operations", "Spark Connect operations in the listed logs.", []string{"status"}, nil)
 	for _, outcome := range status.OperationOutcomes {
 		out <- prometheus.MustNewConstMetric(operations, prometheus.GaugeValue, float64(outcomes[outcome]), outcome.String())
@@ -81,8 +89,9 @@ func collectContents(listing *history.Listing, out chan<- prometheus.Metric) {
 func (s *Server) metrics(c echo.Context) error {
 	contents := prometheus.NewRegistry()
 	if viewer, _ := s.identify(c.Request()); viewer.Admin {
-		listing := s.history.SettledListing(c.Request().Context())
-		contents.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectContents(listing, out) }))
+		contents.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+			s.collectContents(c.Request().Context(), out)
+		}))
 	}
 	promhttp.HandlerFor(prometheus.Gatherers{s.monitor.own(), contents}, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(c.Response(), c.Request())
 	return nil
@@ -91,7 +100,7 @@ func (s *Server) metrics(c echo.Context) error {
 // ready waits for the first listing, so that a new replica does not answer with half of the applications.
 // A directory that later fails changes nothing: what was replayed is still served.
 func (s *Server) ready(c echo.Context) error {
-	if !s.history.Stats().Listed {
+	if !s.sources.History.Ready() {
 		return c.String(http.StatusServiceUnavailable, "listing the log directories\n")
 	}
 	return c.String(http.StatusOK, "ready\n")

@@ -14,11 +14,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"historyd/internal/answer"
 	"historyd/internal/config"
 	"historyd/internal/history"
+	"historyd/internal/ledger"
 	"historyd/internal/server/api"
-	"historyd/internal/server/door"
 	"historyd/internal/server/pages"
+	"historyd/internal/server/request"
 	"historyd/web/static"
 )
 
@@ -27,7 +29,7 @@ const apiRoot = "/api/v1"
 // Server is an http.Handler.
 type Server struct {
 	config  *config.Config
-	history *history.History
+	sources answer.Sources
 	logger  *slog.Logger
 	router  *echo.Echo
 	monitor *monitor
@@ -36,8 +38,15 @@ type Server struct {
 }
 
 // New makes a Server.
-func New(cfg *config.Config, h *history.History, logger *slog.Logger) *Server {
-	s := &Server{config: cfg, history: h, logger: logger, router: echo.New(), monitor: newMonitor(h), roots: map[string]bool{}}
+func New(cfg *config.Config, sources answer.Sources, logger *slog.Logger) *Server {
+	s := &Server{
+		config:  cfg,
+		sources: sources,
+		logger:  logger,
+		router:  echo.New(),
+		monitor: newMonitor(sources),
+		roots:   map[string]bool{},
+	}
 	for _, route := range pages.Routes() {
 		s.mount(route, "", "/history")
 	}
@@ -49,12 +58,12 @@ func New(cfg *config.Config, h *history.History, logger *slog.Logger) *Server {
 	s.get("/readyz", s.ready)
 	s.get("/metrics", s.metrics)
 	s.router.HTTPErrorHandler = func(err error, c echo.Context) {
-		problem := door.NotFound("there is nothing at %s", c.Request().URL.Path)
+		problem := request.NotFound("there is nothing at %s", c.Request().URL.Path)
 		if errors.Is(err, echo.ErrMethodNotAllowed) {
-			problem = &door.Error{Status: http.StatusMethodNotAllowed, Message: "historyd only answers GET and HEAD"}
+			problem = &request.Error{Status: http.StatusMethodNotAllowed, Message: "historyd only answers GET and HEAD"}
 		}
 		if !c.Response().Committed {
-			s.serve(c, door.Route{Handle: func(*door.Request) error { return problem }})
+			s.serve(c, request.Route{Handle: func(*request.Request) error { return problem }})
 		}
 	}
 	s.handler = compressed(s.router)
@@ -81,9 +90,9 @@ func firstSegment(path string) string {
 	return segment
 }
 
-func (s *Server) mount(route door.Route, root, applications string) {
+func (s *Server) mount(route request.Route, root, applications string) {
 	paths := []string{root + route.Path}
-	if route.Needs != door.Listing {
+	if route.Needs != request.NoApp {
 		paths = []string{applications + "/:app" + route.Path, applications + "/:app/:attempt" + route.Path}
 	}
 	for _, path := range paths {
@@ -116,19 +125,19 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.handler.ServeHTTP(w, r)
 }
 
-// serve takes a request through the door, and turns an error into an answer.
-func (s *Server) serve(c echo.Context, route door.Route) {
+// serve runs a route, and turns an error into an answer.
+func (s *Server) serve(c echo.Context, route request.Route) {
 	began, isAPI := time.Now(), firstSegment(c.Request().URL.RawPath) == firstSegment(apiRoot)
-	r := door.NewRequest(s.history, c.Response(), c.Request())
+	r := request.New(s.sources, c.Response(), c.Request())
 	defer r.Release()
-	r.Site = door.Site{ExecutorLogURL: s.config.ExecutorLogURL, Version: config.Version}
+	r.Site = request.Site{ExecutorLogURL: s.config.ExecutorLogURL, Version: config.Version}
 	r.BasePath = s.basePath(c.Request())
 	r.Param = func(name string) string {
 		value, _ := url.PathUnescape(c.Param(name)) // it came from EscapedPath
 		return value
 	}
 	if !isAPI {
-		r.Wait = pages.Patience
+		r.Wait = pages.ReplayWait
 	}
 	var err error
 	if r.Viewer, err = s.identify(c.Request()); err == nil {
@@ -160,7 +169,7 @@ func (s *Server) serve(c echo.Context, route door.Route) {
 	})
 }
 
-func (s *Server) run(r *door.Request, route door.Route) (err error) {
+func (s *Server) run(r *request.Request, route request.Route) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
@@ -169,23 +178,33 @@ func (s *Server) run(r *door.Request, route door.Route) (err error) {
 	return r.Serve(route)
 }
 
-func (s *Server) explain(err error, r *door.Request, route door.Route) *door.Error {
-	if problem, ok := errors.AsType[*door.Error](err); ok {
+func (s *Server) explain(err error, r *request.Request, route request.Route) *request.Error {
+	if problem, ok := errors.AsType[*request.Error](err); ok {
 		return problem
 	}
 	switch {
-	case errors.Is(err, door.ErrNoSuchApp) && route.Needs == door.ListedApp && route.Path == "":
+	case errors.Is(err, answer.ErrForbidden):
+		return &request.Error{Status: http.StatusForbidden, Message: err.Error()}
+	case errors.Is(err, ledger.ErrRemasking):
+		return &request.Error{Status: http.StatusServiceUnavailable, Message: ledger.ErrRemasking.Error()}
+	case errors.Is(err, ledger.ErrUnavailable):
+		// The cause may name the database's host and user.
+		s.logger.Error("a request failed", "path", r.HTTP.URL.Path, "why", err)
+		return &request.Error{Status: http.StatusServiceUnavailable, Message: ledger.ErrUnavailable.Error()}
+	case errors.Is(err, history.ErrGone), errors.Is(err, answer.ErrNotFound):
+		return &request.Error{Status: http.StatusNotFound, Message: err.Error()}
+	case errors.Is(err, answer.ErrNoSuchApp) && route.Needs == request.ListedApp && route.Path == "":
 		if attempt := r.Param("attempt"); attempt != "" {
-			return &door.Error{Status: http.StatusNotFound, Message: "unknown app " + r.Param("app") + ", attempt " + attempt}
+			return &request.Error{Status: http.StatusNotFound, Message: "unknown app " + r.Param("app") + ", attempt " + attempt}
 		}
-		return &door.Error{Status: http.StatusNotFound, Message: "unknown app: " + r.Param("app")}
-	case errors.Is(err, door.ErrNoSuchApp), errors.Is(err, history.ErrGone):
-		return &door.Error{Status: http.StatusNotFound, Message: err.Error()}
+		return &request.Error{Status: http.StatusNotFound, Message: "unknown app: " + r.Param("app")}
+	case errors.Is(err, answer.ErrNoSuchApp):
+		return &request.Error{Status: http.StatusNotFound, Message: err.Error()}
 	case errors.Is(err, history.ErrReplaying), errors.Is(err, history.ErrUnavailable):
-		return &door.Error{Status: http.StatusServiceUnavailable, Message: "the application is not available: " + err.Error()}
+		return &request.Error{Status: http.StatusServiceUnavailable, Message: "the application is not available: " + err.Error()}
 	default:
 		s.logger.Error("a request failed", "path", r.HTTP.URL.Path, "why", err)
-		return &door.Error{Status: http.StatusInternalServerError, Message: "historyd failed to answer"}
+		return &request.Error{Status: http.StatusInternalServerError, Message: "historyd failed to answer"}
 	}
 }
 

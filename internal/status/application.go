@@ -1,5 +1,7 @@
 package status
 
+import "cmp"
+
 //msgp:tuple Application ACL Connect UserCounts Counts Environment ResourceProfile ExecutorRequest
 
 // Application is one attempt of an application. A log's head and tail give the fields down to ACL;
@@ -83,6 +85,11 @@ func (a *Application) Duration() int64 { return Elapsed(a.Start, a.End, a.Now())
 
 // Age runs to the end or, while the application is alive, to the wall clock.
 func (a *Application) Age(wallClock int64) int64 { return Elapsed(a.Start, a.End, a.Clock(wallClock)) }
+
+// NewestFirst orders the attempts of an application.
+func NewestFirst(a, b *Application) int {
+	return cmp.Or(cmp.Compare(b.Start, a.Start), cmp.Compare(b.AttemptID, a.AttemptID))
+}
 
 // ACL lists who, besides its owner, may see a whole application. "*" stands for everyone.
 type ACL struct {

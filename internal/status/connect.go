@@ -138,6 +138,14 @@ func (o *Operation) IsFailure() bool {
 	return o.Failed != 0 && !o.Cause.Canceled && (o.Role != RoleControl || o.Cause.Class != "STREAM_FAILED")
 }
 
+// Who is the Connect user or, for other work, the owner of its application.
+func (o *Operation) Who(app *Application) string {
+	if o.User == "" && o.Tag == "" {
+		return app.User
+	}
+	return o.User
+}
+
 // InFetch reports a spark.sql() command that pages show as part of its fetch.
 func (o *Operation) InFetch() bool { return o.Role == RoleCommand && o.Partner != 0 }
 

@@ -80,6 +80,22 @@ func (h *HourOfWork) CoreTime() (total int64) {
 	return total
 }
 
+// After is the part of the hour that comes after a time, to the minute. It does not change the hour.
+func (h *HourOfWork) After(time int64) *HourOfWork {
+	if time < h.Key.Start {
+		return h
+	}
+	later := *h
+	later.Minutes = slices.DeleteFunc(slices.Clone(h.Minutes), func(m MinuteOfWork) bool { return m.Start <= time })
+	later.Cores.Busy = slices.Clone(h.Cores.Busy)
+	for i := range later.Cores.Busy {
+		if start, _ := h.Cores.Slot(i); start <= time {
+			later.Cores.Busy[i] = 0
+		}
+	}
+	return &later
+}
+
 // Changes name the rows that the ledger copies, and that some commits touched.
 type Changes struct {
 	Sessions, Operations, Queries []int64

@@ -1,5 +1,7 @@
 package status
 
+import "math"
+
 //msgp:ignore Period
 
 // Period is a time range, both ends included. A zero end is open.
@@ -7,6 +9,14 @@ type Period struct{ From, To int64 }
 
 // Overlaps reports whether any time from start to end is in the period.
 func (p Period) Overlaps(start, end int64) bool { return end >= p.From && (p.To == 0 || start <= p.To) }
+
+// End is the first millisecond after the period.
+func (p Period) End() int64 {
+	if p.To == 0 {
+		return math.MaxInt64
+	}
+	return p.To + 1
+}
 
 // Has reports whether a time is in the period.
 func (p Period) Has(time int64) bool { return p.Overlaps(time, time) }

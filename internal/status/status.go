@@ -54,6 +54,14 @@ var outcomeNames = [NumOutcomes]string{
 
 func (o Outcome) String() string { return outcomeNames[o] }
 
+// OutcomeNames are the names of some outcomes.
+func OutcomeNames(outcomes []Outcome) (names []string) {
+	for _, outcome := range outcomes {
+		names = append(names, outcome.String())
+	}
+	return names
+}
+
 // state is how Spark's outcome of some work reads on a page, where a cancellation is no failure.
 func state(logged Outcome, canceled bool, lastSeen int64) Outcome {
 	switch {

@@ -978,9 +978,9 @@ func (z *Copy) MarshalMsg(b []byte) (o []byte, err error) {
 	// array header, size 4
 	o = append(o, 0x94)
 	o = msgp.AppendString(o, z.Member)
-	o, err = z.App.MarshalMsg(o)
+	o, err = z.Head.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "App")
+		err = msgp.WrapError(err, "Head")
 		return
 	}
 	o = msgp.AppendBool(o, z.Unsure)
@@ -1005,9 +1005,9 @@ func (z *Copy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Member")
 		return
 	}
-	bts, err = z.App.UnmarshalMsg(bts)
+	bts, err = z.Head.UnmarshalMsg(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "App")
+		err = msgp.WrapError(err, "Head")
 		return
 	}
 	z.Unsure, bts, err = msgp.ReadBoolBytes(bts)
@@ -1026,7 +1026,7 @@ func (z *Copy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Copy) Msgsize() (s int) {
-	s = 1 + msgp.StringPrefixSize + len(z.Member) + z.App.Msgsize() + msgp.BoolSize + msgp.Int64Size
+	s = 1 + msgp.StringPrefixSize + len(z.Member) + z.Head.Msgsize() + msgp.BoolSize + msgp.Int64Size
 	return
 }
 
@@ -1249,14 +1249,11 @@ func (z *Distribution) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 9
-	o = append(o, 0x99)
+	// array header, size 12
+	o = append(o, 0x9c)
 	o = msgp.AppendInt64(o, z.Number)
-	o, err = z.App.MarshalMsg(o)
-	if err != nil {
-		err = msgp.WrapError(err, "App")
-		return
-	}
+	o = msgp.AppendString(o, z.AppID)
+	o = msgp.AppendString(o, z.AttemptID)
 	o = msgp.AppendString(o, z.Dir)
 	o = msgp.AppendString(o, z.Name)
 	o = msgp.AppendString(o, z.Member)
@@ -1264,9 +1261,11 @@ func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
 	o = append(o, 0x92)
 	o = msgp.AppendUint64(o, z.Version.Shape)
 	o = msgp.AppendInt64(o, z.Version.Modified)
+	o = msgp.AppendBool(o, z.LacksEarlierWork)
 	o = msgp.AppendInt64(o, z.Bytes)
 	o = msgp.AppendInt64(o, z.Revision)
 	o = msgp.AppendInt64(o, z.LastUsed)
+	o = msgp.AppendInt64(o, z.Grew)
 	return
 }
 
@@ -1278,8 +1277,8 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 9 {
-		err = msgp.ArrayError{Wanted: 9, Got: zb0001}
+	if zb0001 != 12 {
+		err = msgp.ArrayError{Wanted: 12, Got: zb0001}
 		return
 	}
 	z.Number, bts, err = msgp.ReadInt64Bytes(bts)
@@ -1287,9 +1286,14 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Number")
 		return
 	}
-	bts, err = z.App.UnmarshalMsg(bts)
+	z.AppID, bts, err = msgp.ReadStringBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "App")
+		err = msgp.WrapError(err, "AppID")
+		return
+	}
+	z.AttemptID, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "AttemptID")
 		return
 	}
 	z.Dir, bts, err = msgp.ReadStringBytes(bts)
@@ -1327,6 +1331,11 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Version", "Modified")
 		return
 	}
+	z.LacksEarlierWork, bts, err = msgp.ReadBoolBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LacksEarlierWork")
+		return
+	}
 	z.Bytes, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Bytes")
@@ -1342,13 +1351,18 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "LastUsed")
 		return
 	}
+	z.Grew, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Grew")
+		return
+	}
 	o = bts
 	return
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Entry) Msgsize() (s int) {
-	s = 1 + msgp.Int64Size + z.App.Msgsize() + msgp.StringPrefixSize + len(z.Dir) + msgp.StringPrefixSize + len(z.Name) + msgp.StringPrefixSize + len(z.Member) + 1 + msgp.Uint64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
+	s = 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.AppID) + msgp.StringPrefixSize + len(z.AttemptID) + msgp.StringPrefixSize + len(z.Dir) + msgp.StringPrefixSize + len(z.Name) + msgp.StringPrefixSize + len(z.Member) + 1 + msgp.Uint64Size + msgp.Int64Size + msgp.BoolSize + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
 	return
 }
 
@@ -2255,6 +2269,88 @@ func (z *GraphRDD) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Head) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 8
+	o = append(o, 0x98)
+	o = msgp.AppendString(o, z.ID)
+	o = msgp.AppendString(o, z.AttemptID)
+	o = msgp.AppendString(o, z.Name)
+	o = msgp.AppendString(o, z.User)
+	o = msgp.AppendString(o, z.SparkVersion)
+	o = msgp.AppendInt64(o, z.Start)
+	o = msgp.AppendInt64(o, z.End)
+	o, err = z.ACL.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "ACL")
+		return
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Head) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 8 {
+		err = msgp.ArrayError{Wanted: 8, Got: zb0001}
+		return
+	}
+	z.ID, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	z.AttemptID, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "AttemptID")
+		return
+	}
+	z.Name, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Name")
+		return
+	}
+	z.User, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "User")
+		return
+	}
+	z.SparkVersion, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "SparkVersion")
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	z.End, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "End")
+		return
+	}
+	bts, err = z.ACL.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ACL")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Head) Msgsize() (s int) {
+	s = 1 + msgp.StringPrefixSize + len(z.ID) + msgp.StringPrefixSize + len(z.AttemptID) + msgp.StringPrefixSize + len(z.Name) + msgp.StringPrefixSize + len(z.User) + msgp.StringPrefixSize + len(z.SparkVersion) + msgp.Int64Size + msgp.Int64Size + z.ACL.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z HourKey) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 2
@@ -2961,8 +3057,8 @@ func (z Kind) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *LogFile) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 9
-	o = append(o, 0x99)
+	// array header, size 11
+	o = append(o, 0x9b)
 	o = msgp.AppendString(o, z.Dir)
 	o = msgp.AppendString(o, z.Name)
 	o = msgp.AppendUint64(o, z.Volume)
@@ -2982,6 +3078,8 @@ func (z *LogFile) MarshalMsg(b []byte) (o []byte, err error) {
 			return
 		}
 	}
+	o = msgp.AppendUint64(o, z.Digest)
+	o = msgp.AppendInt64(o, z.Touched)
 	return
 }
 
@@ -2993,8 +3091,8 @@ func (z *LogFile) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 9 {
-		err = msgp.ArrayError{Wanted: 9, Got: zb0001}
+	if zb0001 != 11 {
+		err = msgp.ArrayError{Wanted: 11, Got: zb0001}
 		return
 	}
 	z.Dir, bts, err = msgp.ReadStringBytes(bts)
@@ -3070,6 +3168,16 @@ func (z *LogFile) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
+	z.Digest, bts, err = msgp.ReadUint64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Digest")
+		return
+	}
+	z.Touched, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Touched")
+		return
+	}
 	o = bts
 	return
 }
@@ -3080,6 +3188,7 @@ func (z *LogFile) Msgsize() (s int) {
 	for za0001 := range z.Copies {
 		s += z.Copies[za0001].Msgsize()
 	}
+	s += msgp.Uint64Size + msgp.Int64Size
 	return
 }
 

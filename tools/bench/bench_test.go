@@ -30,7 +30,7 @@ func workloads(tb testing.TB, tasks, operations int64) map[string]workload {
 // TestMadeLogsAreWhole keeps the figures honest: a log with repeated ids would be replayed as strays, and quicker.
 func TestMadeLogsAreWhole(t *testing.T) {
 	for name, logs := range workloads(t, 5000, 80) {
-		app := servertest.Start(t, logs.dir).History.Listing(t.Context()).Apps[0][0].App
+		app := servertest.Start(t, logs.dir).History.AllAttempts()[0].App
 		operations := new(app.Connect.Total()).Outcomes.Total()
 		if app.Losses.Any() || !app.Completed() || name == "busy" && operations != 80 {
 			t.Errorf("%s: %d operations, ended %v, losses %+v", name, operations, app.Completed(), app.Losses)

@@ -36,6 +36,7 @@ func main() {
 	busy := flag.String("busy", busySource, "the Connect server's log that is repeated")
 	keep := flag.String("keep", "", "a new folder in which to leave the logs")
 	shown := flag.Int("requests", 8, "how many of the slowest requests to print")
+	apps := flag.Int("apps", 1_000_000, "how many applications the workload ledger has, with ten operations for each")
 	flag.Parse()
 	b := &bench{shown: *shown, work: *keep}
 	err := b.run(strings.Split(*only, ","), b.withLoads(map[string]scenario{
@@ -43,6 +44,8 @@ func main() {
 		"busy":  {*busy, func(dir string, r *recording) (workload, error) { return busyLog(dir, r, 5_000**scale) }, b.oneLog},
 		"many":  {smallSource, func(dir string, r *recording) (workload, error) { return manyLogs(dir, r, 10_000) }, b.directory},
 		"fleet": {*busy, func(dir string, r *recording) (workload, error) { return fleetLogs(dir, r, 1_000_000) }, b.directory},
+
+		"ledger": {smallSource, ledgerOf(*apps), b.largeLedger},
 	}))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

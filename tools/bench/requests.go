@@ -95,6 +95,14 @@ func timeRequests(s *server, addresses []string, id string, shown int) error {
 		rows = append(rows, row{format.Shorten(strings.ReplaceAll(address, id, "APP"), 70), took[0], took[3], size})
 	}
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(b.median+b.first/4, a.median+a.first/4) })
+	firsts := make([]time.Duration, len(rows))
+	for i, r := range rows {
+		firsts[i] = r.first
+	}
+	slices.Sort(firsts)
+	quick, _ := slices.BinarySearch(firsts, 100*time.Millisecond)
+	report("First answers: the median", milliseconds(firsts[len(firsts)/2]))
+	report("First answers under 100 ms", fmt.Sprintf("%d of %d", quick, len(firsts)))
 	fmt.Printf("  %-74s %9s %9s %10s\n", fmt.Sprintf("The slowest of %d requests", len(rows)), "first", "again", "answer")
 	for _, r := range rows[:min(len(rows), shown)] {
 		fmt.Printf("  %-74s %6.1f ms %6.1f ms %10s\n", r.address, r.first.Seconds()*1000, r.median.Seconds()*1000, format.Bytes(r.size))

@@ -27,13 +27,14 @@ var client = &http.Client{Transport: &http.Transport{DisableCompression: true, M
 const pollInterval = 2 * time.Millisecond
 
 // start returns once the server lists all of a workload's applications.
-func start(binary string, logs workload, store string) (*server, []string, error) {
+func start(binary string, logs workload, store string, flags ...string) (*server, []string, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, nil, err
 	}
 	free.Close()
-	s := &server{exec.Command(binary, logs.dir, "--listen", free.Addr().String(), "--store", store), "http://" + free.Addr().String(), time.Now()}
+	args := append([]string{logs.dir, "--listen", free.Addr().String(), "--store", store}, flags...)
+	s := &server{exec.Command(binary, args...), "http://" + free.Addr().String(), time.Now()}
 	if err := s.Start(); err != nil {
 		return nil, nil, err
 	}

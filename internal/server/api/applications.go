@@ -5,11 +5,11 @@ import (
 	"io"
 	"math"
 	"slices"
-	"time"
 
 	"historyd/internal/history"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/ledger"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -40,7 +40,7 @@ type Attempt struct {
 }
 
 func attemptOf(app *insight.App) Attempt {
-	start, end, updated := cmp.Or(app.Start, -1), cmp.Or(app.End, -1), app.Item.Modified.UnixMilli()
+	start, end, updated := cmp.Or(app.Start, -1), cmp.Or(app.End, -1), app.Modified
 	attempt := Attempt{
 		AttemptID: app.AttemptID, SparkUser: app.User, Completed: app.Completed(), AppSparkVersion: app.SparkVersion,
 		StartTime: date(start), EndTime: date(end), LastUpdated: date(cmp.Or(updated, -1)),
@@ -49,7 +49,7 @@ func attemptOf(app *insight.App) Attempt {
 	if app.Completed() {
 		attempt.Duration = app.Duration()
 	}
-	if app.Item.Replayed || !app.Ended() {
+	if app.Replayed || !app.Ended() {
 		attempt.Outcome, attempt.OutcomeInferred = app.Outcome().String(), app.EndedOnFailure()
 	}
 	return attempt
@@ -59,27 +59,15 @@ func applicationOf(attempts []*insight.App) Application {
 	return Application{attempts[0].ID, attempts[0].Name, sliceOf(attempts, attemptOf)}
 }
 
-func applications(r *door.Request) (List[Application], error) {
+func applications(r *request.Request) (List[Application], error) {
 	wanted, limit := r.Choices("status", "completed", "running"), r.Int("limit", math.MaxInt32, 0)
-	started := status.Period{From: r.Time("minDate"), To: r.Time("maxDate")}
-	ended := status.Period{From: r.Time("minEndDate"), To: r.Time("maxEndDate")}
-	var matching [][]*insight.App
-	for _, attempts := range r.Listed().ByApplication() {
-		state := "running"
-		if attempts[0].Completed() {
-			state = "completed"
-		}
-		inRange := func(app *insight.App) bool {
-			if state == "running" {
-				return started.Has(app.Start) && (ended.To == 0 || ended.To > time.Now().UnixMilli())
-			}
-			return started.Has(app.Start) && ended.Has(app.End)
-		}
-		if (len(wanted) == 0 || slices.Contains(wanted, state)) && slices.ContainsFunc(attempts, inRange) && len(matching) < limit {
-			matching = append(matching, attempts)
-		}
-	}
-	return listOf(matching, applicationOf), nil
+	matching := r.Answers.ApplicationsWithLogs(ledger.LogFilter{
+		Running:   len(wanted) == 0 || slices.Contains(wanted, "running"),
+		Completed: len(wanted) == 0 || slices.Contains(wanted, "completed"),
+		Started:   status.Period{From: r.Time("minDate"), To: r.Time("maxDate")},
+		Ended:     status.Period{From: r.Time("minEndDate"), To: r.Time("maxEndDate")},
+	})
+	return partOf(matching, 0, limit, applicationOf), nil
 }
 
 // ApplicationOrAttempt is written as whichever is set.
@@ -95,26 +83,29 @@ func (a ApplicationOrAttempt) stream(w io.Writer) error {
 	return newEncoder(w).Encode(a.Application)
 }
 
-// addressed is the attempt that the path names, or else all.
-func addressed(r *door.Request) []*insight.App {
-	if attempts := r.Attempts(r.App.ID); r.Param("attempt") == "" && len(attempts) > 0 {
-		return attempts
+// addressed is the attempt that the path names, or else all that have logs.
+func addressed(r *request.Request) []*insight.App {
+	attempts := slices.DeleteFunc(r.Answers.Attempts(r.App.ID), func(app *insight.App) bool {
+		return app.Gone || r.Param("attempt") != "" && app.AttemptID != r.App.AttemptID
+	})
+	if len(attempts) == 0 {
+		return []*insight.App{r.App}
 	}
-	return []*insight.App{r.App}
+	return attempts
 }
 
-func application(r *door.Request) (ApplicationOrAttempt, error) {
+func application(r *request.Request) (ApplicationOrAttempt, error) {
 	if r.Param("attempt") != "" {
-		return ApplicationOrAttempt{Attempt: new(attemptOf(r.App))}, nil
+		return ApplicationOrAttempt{Attempt: new(attemptOf(addressed(r)[0]))}, nil
 	}
 	return ApplicationOrAttempt{Application: new(applicationOf(addressed(r)))}, nil
 }
 
-func logs(r *door.Request) error {
+func logs(r *request.Request) error {
 	name := "eventLogs-" + history.FileName(r.App.ID)
 	if r.Param("attempt") != "" {
 		name += "-" + history.FileName(r.App.AttemptID)
 	}
 	r.Attach("application/octet-stream", name+".zip")
-	return r.Download(addressed(r))
+	return r.Answers.Download(r, addressed(r))
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -21,24 +21,24 @@ type Session struct {
 	TotalTime       int64  `json:"totalTime"`
 }
 
-func sessionWriter(r *door.Request) func(*status.Session) Session {
+func sessionWriter(r *request.Request) func(*status.Session) Session {
 	return func(s *status.Session) Session {
 		return Session{s.ID, s.User, s.Name, s.Start, s.End, s.Outcomes.Total(), status.Elapsed(s.Start, s.End, r.App.Now())}
 	}
 }
 
-func sessions(r *door.Request) (List[Session], error) {
+func sessions(r *request.Request) (List[Session], error) {
 	return listOf(window(r, r.View.Sessions(), -1), sessionWriter(r)), nil
 }
 
-func session(r *door.Request) (Session, error) {
+func session(r *request.Request) (Session, error) {
 	user := r.Query.Get("userId")
 	decoded, notBase64 := base64.RawURLEncoding.DecodeString(strings.TrimRight(user, "="))
 	matching := slices.DeleteFunc(slices.Clone(r.View.Sessions()), func(s *status.Session) bool {
 		return s.ID != r.Param("session") || r.Query.Has("userId") && s.User != user && (notBase64 != nil || s.User != string(decoded))
 	})
 	if len(matching) == 0 {
-		return Session{}, door.NotFound("unknown session id: %s", r.Param("session"))
+		return Session{}, request.NotFound("unknown session id: %s", r.Param("session"))
 	}
 	if len(matching) > 1 {
 		r.Reject("userId", user, "one of the users who share this session id, as it is or in base64url")
@@ -75,7 +75,7 @@ type Operation struct {
 	CoreTime         int64             `json:"coreTime"`
 }
 
-func operationOf(r *door.Request, o *status.Operation) Operation {
+func operationOf(r *request.Request, o *status.Operation) Operation {
 	decimal := func(id int64) string { return strconv.FormatInt(id, 10) }
 	finish := max(o.Finished, o.Stopped())
 	operation := Operation{
@@ -119,20 +119,20 @@ func state(o *status.Operation) string {
 	}
 }
 
-func operations(r *door.Request) (List[Operation], error) {
+func operations(r *request.Request) (List[Operation], error) {
 	rows := r.View.OperationsFrom(r.Int("offset", 0, 0))
 	convert := func(o *status.Operation) Operation { return operationOf(r, o) }
-	return firstOf(rows, r.Int("length", -1, -1), convert), nil
+	return partOf(rows, 0, r.Int("length", -1, -1), convert), nil
 }
 
-func taggedOperation(r *door.Request) (*status.Operation, error) {
+func taggedOperation(r *request.Request) (*status.Operation, error) {
 	if operation := r.View.OperationByTag(r.Required("jobTag")); operation != nil {
 		return operation, nil
 	}
-	return nil, door.NotFound("unknown operation: %s", r.Query.Get("jobTag"))
+	return nil, request.NotFound("unknown operation: %s", r.Query.Get("jobTag"))
 }
 
-func operation(r *door.Request) (Operation, error) {
+func operation(r *request.Request) (Operation, error) {
 	operation, err := taggedOperation(r)
 	if err != nil {
 		return Operation{}, err

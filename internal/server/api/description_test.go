@@ -10,7 +10,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"historyd/internal/server/api"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 )
 
 type parameter struct {
@@ -48,23 +48,29 @@ var parameters = map[string]parameter{
 	"applications status": {schema: anyOf("completed", "running"), says: "Only applications whose newest attempt is in these states."},
 	"jobs status":         {schema: anyOf("RUNNING", "SUCCEEDED", "FAILED", "UNKNOWN"), says: "Only jobs in these states."},
 	"stages status":       {schema: anyOf("ACTIVE", "COMPLETE", "FAILED", "PENDING", "SKIPPED"), says: "Only stages in these states."},
-	"taskList status":     taskStatus,
-	"taskStatus":          taskStatus,
-	"minDate":             {schema: instant(), says: "The earliest start." + dates},
-	"maxDate":             {schema: instant(), says: "The latest start." + dates},
-	"minEndDate":          {schema: instant(), says: "The earliest end." + dates},
-	"maxEndDate":          {schema: instant(), says: "The latest end." + dates},
-	"limit":               {schema: count(), says: "The most applications to list."},
-	"details":             {schema: truth().WithDefault(true), says: "Include a stage's tasks and executors, or a query's nodes and edges."},
-	"stages details":      {schema: truth().WithDefault(false), says: "Include each stage's tasks and executors."},
-	"withSummaries":       {schema: truth().WithDefault(false), says: "Include quantiles over tasks and over executors."},
-	"planDescription":     {schema: truth().WithDefault(true), says: "Include the plan's text."},
-	"quantiles":           {schema: text().WithFormat("quantiles"), says: "Up to 1,000 numbers from 0 to 1, with commas between."},
-	"sortBy":              {schema: text().WithEnum("ID", "runtime", "-runtime", "INCREASING_RUNTIME", "DECREASING_RUNTIME"), says: "The order. By default, ID."},
-	"offset":              {schema: count().WithDefault(0), says: "How many to skip."},
-	"length":              {schema: count().WithMin(-1).WithDefault(-1), says: "How many to list; -1 for all."},
-	"sql length":          {schema: count().WithMin(-1).WithDefault(20), says: "How many to list; -1 for all."},
-	"taskList length":     {schema: count().WithDefault(20), says: "How many to list."},
+	"search status": {
+		schema: text().WithEnum("SUCCEEDED", "FAILED", "CANCELED", "ABANDONED", "RUNNING"),
+		says:   "Only operations with this status.",
+	},
+	"failures q":      {schema: text(), says: "Only failures that have all of these words."},
+	"operations q":    {schema: text(), says: "Only failures that have all of these words."},
+	"taskList status": taskStatus,
+	"taskStatus":      taskStatus,
+	"minDate":         {schema: instant(), says: "The earliest start." + dates},
+	"maxDate":         {schema: instant(), says: "The latest start." + dates},
+	"minEndDate":      {schema: instant(), says: "The earliest end." + dates},
+	"maxEndDate":      {schema: instant(), says: "The latest end." + dates},
+	"limit":           {schema: count(), says: "The most applications to list."},
+	"details":         {schema: truth().WithDefault(true), says: "Include a stage's tasks and executors, or a query's nodes and edges."},
+	"stages details":  {schema: truth().WithDefault(false), says: "Include each stage's tasks and executors."},
+	"withSummaries":   {schema: truth().WithDefault(false), says: "Include quantiles over tasks and over executors."},
+	"planDescription": {schema: truth().WithDefault(true), says: "Include the plan's text."},
+	"quantiles":       {schema: text().WithFormat("quantiles"), says: "Up to 1,000 numbers from 0 to 1, with commas between."},
+	"sortBy":          {schema: text().WithEnum("ID", "runtime", "-runtime", "INCREASING_RUNTIME", "DECREASING_RUNTIME"), says: "The order. By default, ID."},
+	"offset":          {schema: count().WithDefault(0), says: "How many to skip."},
+	"length":          {schema: count().WithMin(-1).WithDefault(-1), says: "How many to list; -1 for all."},
+	"sql length":      {schema: count().WithMin(-1).WithDefault(20), says: "How many to list; -1 for all."},
+	"taskList length": {schema: count().WithDefault(20), says: "How many to list."},
 
 	"userId":          {schema: text(), says: "The session's user, as it is or in base64url. Needed where users share a session id."},
 	"jobTag":          {schema: text(), says: "The operation's job tag.", required: true},
@@ -101,7 +107,7 @@ func describe(t *testing.T, types schemas) *openapi3.T {
 	}
 	for _, route := range api.Routes() {
 		roots := []string{"/applications/:app", "/applications/:app/:attempt"}
-		if route.Needs == door.Listing {
+		if route.Needs == request.NoApp {
 			roots = []string{""}
 		}
 		for _, root := range roots {

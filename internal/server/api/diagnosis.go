@@ -3,7 +3,8 @@ package api
 import (
 	"historyd/internal/finding"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/ledger"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -24,12 +25,12 @@ type Runs struct {
 	Changes  []Change `json:"changes"`
 }
 
-func runs(r *door.Request) (Runs, error) {
+func runs(r *request.Request) (Runs, error) {
 	operation, err := taggedOperation(r)
 	if err != nil {
 		return Runs{}, err
 	}
-	found := r.Everywhere().Runs(r.View, insight.CallOf(r.View, operation), r.Period())
+	found := r.Answers.Runs(r.App, r.View, insight.CallOf(r.View, operation), r.Period())
 	runs := Runs{Match: "same", Earlier: sliceOf(found.Earlier, recordOf), Changes: sliceOf(found.Changes, changeOf)}
 	if found.Similar {
 		runs.Match = "similar"
@@ -71,8 +72,14 @@ func findingOf(f finding.Finding) Finding {
 	return found
 }
 
-func findings(r *door.Request) ([]Finding, error) {
+func findings(r *request.Request) ([]Finding, error) {
 	switch {
+	case r.App.Gone && (r.Query.Has("jobTag") || r.Query.Has("executionId") || r.Query.Has("stageId")):
+		return nil, request.NotFound("its log has been removed, and only the whole application's findings are kept")
+	case r.App.Gone:
+		return sliceOf(r.Answers.KeptFindings(r.App), func(f ledger.Finding) Finding {
+			return Finding{Rule: f.Rule, Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, TimeAtStake: f.AtStake}
+		}), nil
 	case r.Query.Has("jobTag"):
 		operation, err := taggedOperation(r)
 		if err != nil {
@@ -83,12 +90,12 @@ func findings(r *door.Request) ([]Finding, error) {
 		if query := r.View.Query(r.ID("executionId")); query != nil {
 			return sliceOf(finding.OfQuery(r.View, query), findingOf), nil
 		}
-		return nil, door.NotFound("unknown query execution id: %s", r.Query.Get("executionId"))
+		return nil, request.NotFound("unknown query execution id: %s", r.Query.Get("executionId"))
 	case r.Query.Has("stageId"):
 		if stage := r.View.Stage(r.ID("stageId"), int64(r.Int("stageAttemptId", 0, 0))); stage != nil {
 			return sliceOf(finding.OfStage(r.View, stage), findingOf), nil
 		}
-		return nil, door.NotFound("unknown stage: %s", r.Query.Get("stageId"))
+		return nil, request.NotFound("unknown stage: %s", r.Query.Get("stageId"))
 	default:
 		return sliceOf(finding.OfApplication(r.View), findingOf), nil
 	}
@@ -109,7 +116,7 @@ type Difference struct {
 	B    int64  `json:"b"`
 }
 
-func compare(r *door.Request) (Comparison, error) {
+func compare(r *request.Request) (Comparison, error) {
 	found, err := r.Comparison()
 	if err != nil {
 		return Comparison{}, err

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -41,7 +41,7 @@ type TaskRequest struct {
 	Amount       float64 `json:"amount"`
 }
 
-func environment(r *door.Request) (Environment, error) {
+func environment(r *request.Request) (Environment, error) {
 	pairs := func(settings status.Settings) [][]string {
 		return sliceOf(settings, func(s status.Setting) []string { return []string{s.Key, s.Value} })
 	}

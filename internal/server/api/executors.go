@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -58,7 +58,7 @@ type Resource struct {
 	Addresses []string `json:"addresses"`
 }
 
-func executorOf(r *door.Request, e *status.Executor) Executor {
+func executorOf(r *request.Request, e *status.Executor) Executor {
 	excludedIn := orEmpty(slices.Sorted(slices.Values(e.ExcludedStages)))
 	executor := Executor{
 		ID: e.ID, HostPort: e.Address(), IsActive: e.Removed == 0, RDDBlocks: e.RDDBlocks, MemoryUsed: e.MemoryUsed, DiskUsed: e.DiskUsed,
@@ -87,7 +87,7 @@ func executorOf(r *door.Request, e *status.Executor) Executor {
 }
 
 // executorRows are in Spark's order, which takes ids as text.
-func executorRows(r *door.Request) []*status.Executor {
+func executorRows(r *request.Request) []*status.Executor {
 	// "fallback" is the block manager that stands for decommissioned executors' storage.
 	rows := slices.DeleteFunc(r.View.Executors(), func(e *status.Executor) bool {
 		return e.ID == "fallback" || !e.Registered()
@@ -96,21 +96,21 @@ func executorRows(r *door.Request) []*status.Executor {
 	return rows
 }
 
-func activeExecutors(r *door.Request) (List[Executor], error) {
+func activeExecutors(r *request.Request) (List[Executor], error) {
 	rows := slices.DeleteFunc(executorRows(r), func(e *status.Executor) bool { return e.Removed != 0 })
 	slices.Reverse(rows)
 	return listOf(rows, func(e *status.Executor) Executor { return executorOf(r, e) }), nil
 }
 
-func allExecutors(r *door.Request) (List[Executor], error) {
+func allExecutors(r *request.Request) (List[Executor], error) {
 	return listOf(executorRows(r), func(e *status.Executor) Executor { return executorOf(r, e) }), nil
 }
 
-func threads(r *door.Request) error {
+func threads(r *request.Request) error {
 	if id := r.Param("executor"); id != "" && id != status.DriverID && r.PathID("executor") < 0 {
-		return &door.Error{Status: http.StatusBadRequest, Message: "Invalid executorId: neither 'driver' nor number."}
+		return &request.Error{Status: http.StatusBadRequest, Message: "Invalid executorId: neither 'driver' nor number."}
 	}
-	return &door.Error{Status: http.StatusServiceUnavailable, Message: "Thread dumps not available through the history server."}
+	return &request.Error{Status: http.StatusServiceUnavailable, Message: "Thread dumps not available through the history server."}
 }
 
 // Process is Spark's ProcessSummary.
@@ -123,7 +123,7 @@ type Process struct {
 	ProcessLogs map[string]string `json:"processLogs"`
 }
 
-func processes(r *door.Request) (List[Process], error) {
+func processes(r *request.Request) (List[Process], error) {
 	return listOf(r.View.Processes(), func(p *status.Process) Process {
 		return Process{p.ID, p.HostPort, true, p.Cores, date(p.Added), p.Logs.Map()}
 	}), nil

@@ -1,8 +1,12 @@
 package api
 
 import (
+	"strings"
+
+	"historyd/internal/answer"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/ledger"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -50,25 +54,27 @@ func culpritOf(record *status.Operation) Culprit {
 	return written
 }
 
-func failureFilter(r *door.Request) insight.FailureFilter {
-	return insight.FailureFilter{Period: r.Period(), User: r.Query.Get("user")}
+func failureFilter(r *request.Request) answer.FailureFilter {
+	return answer.FailureFilter{Period: r.Period(), User: r.Query.Get("user"), Text: strings.TrimSpace(r.Query.Get("q"))}
 }
 
-func failures(r *door.Request) (Failures, error) {
-	source := r.Here()
-	found := source.Failures(failureFilter(r))
-	groups := sliceOf(found.Groups, func(g *insight.FailureGroup) FailureGroup {
+func failures(r *request.Request) (Failures, error) {
+	work := r.Work()
+	pending := work.Pending() // first, so that an answer with none pending is whole
+	found := work.Failures(failureFilter(r))
+	found.Describe(found.Groups)
+	groups := sliceOf(found.Groups, func(g *answer.FailureGroup) FailureGroup {
 		return FailureGroup{g.Cause, g.Count, g.First, g.Last, g.Users, g.Trend, recordOf(g.Latest)}
 	})
-	return Failures{Coverage{found.Extent.From, found.Extent.To, source.Pending}, found.Count, groups}, nil
+	return Failures{Coverage{found.Extent.From, found.Extent.To, pending}, found.Count, groups}, nil
 }
 
-func failureList(r *door.Request) (List[Record], error) {
+func failureList(r *request.Request) (List[Record], error) {
 	filter := failureFilter(r)
 	if r.Query.Has("cause") {
 		filter.Cause = new(r.Query.Get("cause"))
 	}
-	return listOf(window(r, r.Here().Failed(filter), -1), recordOf), nil
+	return partOf(r.Work().Failed(filter).All(true), r.Int("offset", 0, 0), r.Int("length", -1, -1), recordOf), nil
 }
 
 // Explanation is one failure, followed to its root.
@@ -98,10 +104,32 @@ type OtherFailure struct {
 	StageAttemptID int64  `json:"stageAttemptId"`
 }
 
-func explanation(r *door.Request) (Explanation, error) {
+// keptExplanation has the top of the trace, and nothing of other failures.
+func keptExplanation(r *request.Request) (Explanation, error) {
+	record := r.Answers.KeptRecord(r.App, ledger.RecordName{Number: r.ID("number")})
+	if record == nil || record.Cause == nil {
+		return Explanation{}, request.NotFound("unknown failure: %s", r.Query.Get("number"))
+	}
+	texts := record.Texts
+	return Explanation{
+		Record:     recordOf(insight.Record{Operation: record.Operation, App: r.App}),
+		Message:    texts.Message,
+		Trace:      strings.Join(texts.Trace, "\n"),
+		SourceCode: texts.Code,
+		CallSite:   record.CallSite,
+		Chain:      sliceOf(texts.Chain, func(text string) ChainStep { return ChainStep{Text: text} }),
+		Advice:     texts.Advice,
+		Others:     []OtherFailure{},
+	}, nil
+}
+
+func explanation(r *request.Request) (Explanation, error) {
+	if r.App.Gone {
+		return keptExplanation(r)
+	}
 	record := r.View.Record(r.ID("number"))
 	if record == nil || record.Cause == nil {
-		return Explanation{}, door.NotFound("unknown failure: %s", r.Query.Get("number"))
+		return Explanation{}, request.NotFound("unknown failure: %s", r.Query.Get("number"))
 	}
 	found := insight.ExplainRecord(r.View, record)
 	return Explanation{

@@ -3,10 +3,12 @@ package api
 import (
 	"time"
 
+	"historyd/internal/answer"
 	"historyd/internal/insight"
-	"historyd/internal/kvstore"
-	"historyd/internal/server/door"
+	"historyd/internal/ledger"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 )
 
 // Times in historyd's own routes are epoch milliseconds, and durations are milliseconds.
@@ -15,11 +17,13 @@ import (
 type AppRef struct {
 	AppID     string `json:"appId"`
 	AttemptID string `json:"attemptId,omitempty"`
+	// LogGone marks an attempt that only the ledger has.
+	LogGone bool `json:"logGone,omitempty"`
 }
 
-func refOf(app *insight.App) AppRef { return AppRef{app.ID, app.AttemptID} }
+func refOf(app *insight.App) AppRef { return AppRef{app.ID, app.AttemptID, app.Gone} }
 
-// Record is an operation, or a failed job, query, stream or application.
+// Record is an operation, a query outside any, or a failed job, stream or application.
 type Record struct {
 	AppRef
 	Kind           string  `json:"kind"`
@@ -44,23 +48,24 @@ type Record struct {
 func recordOf(r insight.Record) Record {
 	now := time.Now().UnixMilli()
 	record := Record{
-		AppRef:    refOf(r.App),
-		Kind:      r.Kind.String(),
-		ID:        r.ID,
-		Number:    r.Number,
-		JobTag:    r.Tag,
-		SessionID: r.SessionID,
-		User:      r.Who(),
-		Title:     r.Title,
-		Status: r.Outcome().
-			String(),
+		AppRef:         refOf(r.App),
+		Kind:           r.Kind.String(),
+		ID:             r.ID,
+		Number:         r.Number,
+		JobTag:         r.Tag,
+		SessionID:      r.SessionID,
+		User:           r.Who(),
+		Title:          r.Title,
+		Status:         r.Outcome().String(),
 		StartTimestamp: r.Started,
 		Duration:       r.Duration(r.App.Clock(now)),
 		CoresHeld:      r.Open.Cores(),
-		Cause:          kvstore.ByCause.Of(r.Operation),
 	}
 	if r.Cause != nil {
 		record.Error, record.Culprit = r.Cause.Summary, culpritOf(r.Operation)
+	}
+	if r.Cause != nil && r.Outcome() == status.Failed {
+		record.Cause = r.Cause.Group
 	}
 	if r.Role == status.RoleFetch {
 		record.CallDuration = r.CallDuration(r.App.Clock(now))
@@ -79,8 +84,8 @@ type Coverage struct {
 	PendingAttempts int `json:"pendingAttempts"`
 }
 
-func running(r *door.Request) (List[Record], error) {
-	return listOf(r.Here().Running(r.Period()), recordOf), nil
+func running(r *request.Request) (List[Record], error) {
+	return partOf(r.Work().Running("", r.Period()).All(false), 0, -1, recordOf), nil
 }
 
 // Usage is who used the cluster.
@@ -89,6 +94,8 @@ type Usage struct {
 	Total    Consumer   `json:"total"`
 	Users    []Consumer `json:"users"`
 	Sessions []Consumer `json:"sessions"`
+	// MoreSessions means that those with less core time are left out.
+	MoreSessions bool `json:"moreSessions"`
 }
 
 // Consumer is what a user or a session did. Cores is the average in use in equal parts of the coverage.
@@ -111,26 +118,24 @@ type Consumer struct {
 	Cores             []float64           `json:"cores,omitempty"`
 }
 
-func consumerOf(c *insight.Consumer) Consumer {
+func consumerOf(c *usage.Consumer) Consumer {
 	consumer := Consumer{
 		User:              c.User,
 		Untagged:          c.Untagged,
-		SessionID:         c.SessionID,
-		CoreSeconds:       float64(c.Usage.CoreTime) / 1000,
-		Tasks:             c.Usage.Tasks,
-		InputBytes:        c.Usage.Input,
-		ShuffleReadBytes:  c.Usage.ShuffleRead,
-		ShuffleWriteBytes: c.Usage.ShuffleWrite,
-		SpillBytes:        c.Usage.Spill,
+		AppID:             c.Session.AppID,
+		SessionID:         c.Session.ID,
+		CoreSeconds:       float64(c.CoreTime) / 1000,
+		Tasks:             c.Tasks,
+		InputBytes:        c.Input,
+		ShuffleReadBytes:  c.ShuffleRead,
+		ShuffleWriteBytes: c.ShuffleWrite,
+		SpillBytes:        c.Spill,
 		Rows:              c.Rows,
 		Cores:             c.Cores,
 		Operations:        map[string]int64{},
 		MedianPhases:      map[string]int64{},
 		P95Phases:         map[string]int64{},
 		Overrides:         map[string][]string{},
-	}
-	if c.App != nil {
-		consumer.AppID = c.App.ID
 	}
 	for _, outcome := range status.OperationOutcomes {
 		consumer.Operations[outcome.String()] = c.Outcomes[outcome]
@@ -144,38 +149,15 @@ func consumerOf(c *insight.Consumer) Consumer {
 	return consumer
 }
 
-func usage(r *door.Request) (Usage, error) {
-	source := r.Here()
-	found := source.Usage(r.Period())
+func clusterUsage(r *request.Request) (Usage, error) {
+	work := r.Work()
+	pending := work.Pending() // first, so that an answer with none pending is whole
+	found := work.Usage(answer.UsageFilter{Period: r.Period(), MaxSessions: ledger.ManyRows})
 	return Usage{
-		Coverage{found.Extent.From, found.Extent.To, source.Pending},
-		consumerOf(&found.Total),
-		sliceOf(found.Users, consumerOf),
-		sliceOf(found.Sessions, consumerOf),
+		Coverage:     Coverage{found.Extent.From, found.Extent.To, pending},
+		Total:        consumerOf(&found.Total),
+		Users:        sliceOf(found.Users, consumerOf),
+		Sessions:     sliceOf(found.Sessions, consumerOf),
+		MoreSessions: found.MoreSessions,
 	}, nil
-}
-
-// Matches is what a search found.
-type Matches struct {
-	Exact        bool         `json:"exact"`
-	Applications []AppRef     `json:"applications"`
-	Sessions     []SessionRef `json:"sessions"`
-	Operations   []Record     `json:"operations"`
-	More         bool         `json:"more"`
-}
-
-// SessionRef names a session.
-type SessionRef struct {
-	AppRef
-	SessionID string `json:"sessionId"`
-	UserID    string `json:"userId"`
-}
-
-func search(r *door.Request) (Matches, error) {
-	found := r.Here().Search(r.Required("q"), r.Period())
-	sessions := sliceOf(
-		found.Sessions,
-		func(s insight.Record) SessionRef { return SessionRef{refOf(s.App), s.SessionID, s.User} },
-	)
-	return Matches{found.Exact, sliceOf(found.Apps, refOf), sessions, sliceOf(found.Records, recordOf), found.More}, nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"historyd/internal/kvstore"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -49,7 +49,7 @@ func jobOf(view *kvstore.View, job *status.Job) Job {
 	}
 }
 
-func jobs(r *door.Request) (List[Job], error) {
+func jobs(r *request.Request) (List[Job], error) {
 	wanted := r.Choices("status", "RUNNING", "SUCCEEDED", "FAILED", "UNKNOWN")
 	return func(yield func(Job) bool) {
 		for job := range r.View.EachJobBackward() {
@@ -60,10 +60,10 @@ func jobs(r *door.Request) (List[Job], error) {
 	}, nil
 }
 
-func job(r *door.Request) (Job, error) {
+func job(r *request.Request) (Job, error) {
 	job := r.View.Job(r.PathID("job"))
 	if job == nil {
-		return Job{}, door.NotFound("unknown job: %s", r.Param("job"))
+		return Job{}, request.NotFound("unknown job: %s", r.Param("job"))
 	}
 	return jobOf(r.View, job), nil
 }

@@ -7,7 +7,7 @@ import (
 
 	json "github.com/goccy/go-json"
 
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 )
 
 const jsonType = "application/json"
@@ -52,7 +52,7 @@ func encodeTo(w io.Writer, encoder *json.Encoder, value any) error {
 	return encoder.Encode(value)
 }
 
-func writeJSON(r *door.Request, value any) error {
+func writeJSON(r *request.Request, value any) error {
 	r.ContentType(jsonType)
 	return encodeTo(r, newEncoder(r), value)
 }
@@ -68,15 +68,18 @@ func listOf[Row, T any](rows []Row, convert func(Row) T) List[T] {
 	}
 }
 
-// firstOf converts the first rows of a stream as they are written. A negative length is all.
-func firstOf[Row, T any](rows iter.Seq[Row], length int, convert func(Row) T) List[T] {
+// partOf converts some of a long list's rows as they are written. A negative length is all.
+func partOf[Row, T any](rows iter.Seq[Row], offset, length int, convert func(Row) T) List[T] {
 	return func(yield func(T) bool) {
-		written := 0
+		if length == 0 {
+			return
+		}
+		seen := 0
 		for row := range rows {
-			if written == length || !yield(convert(row)) {
+			seen++
+			if seen > offset && (!yield(convert(row)) || seen-offset == length) {
 				return
 			}
-			written++
 		}
 	}
 }
@@ -108,7 +111,7 @@ func orNoCounts(counts map[string]int64) map[string]int64 {
 }
 
 // window applies the offset and length parameters. A negative length is all.
-func window[T any](r *door.Request, rows []T, defaultLength int) []T {
+func window[T any](r *request.Request, rows []T, defaultLength int) []T {
 	rows = rows[min(len(rows), r.Int("offset", 0, 0)):]
 	if length := r.Int("length", defaultLength, -1); length >= 0 {
 		rows = rows[:min(len(rows), length)]

@@ -2,14 +2,14 @@ package api
 
 import (
 	"historyd/internal/kvstore"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 )
 
 // keptList is route for a list that can be long. Monitors ask for these again and again, and those of an application
 // that has ended never change, so their text is kept while the store's budget has room.
-func keptList[T any](path, summary string, answer func(*door.Request) (List[T], error), params ...string) Route {
-	kept := route(path, door.OpenApp, summary, answer, params...)
-	kept.Handle = func(r *door.Request) error {
+func keptList[T any](path, summary string, answer func(*request.Request) (List[T], error), params ...string) Route {
+	kept := route(path, request.OpenApp, summary, answer, params...)
+	kept.Handle = func(r *request.Request) error {
 		list, err := answer(r)
 		if err != nil || r.Rejected() {
 			return err

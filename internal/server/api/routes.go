@@ -4,43 +4,49 @@ package api
 import (
 	_ "embed"
 
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 )
 
-// Route is a door.Route with what openapi.json says of it.
+// Route is a request.Route with what openapi.json says of it.
 type Route struct {
-	door.Route
+	request.Route
 	Summary string
 	Params  []string
 	// Returns is a value of the answer's type; nil if that is not JSON.
 	Returns any
 }
 
-func route[T any](path string, needs door.Needs, summary string, answer func(*door.Request) (T, error), params ...string) Route {
-	handle := func(r *door.Request) error {
+func route[T any](path string, needs request.Needs, summary string, answer func(*request.Request) (T, error), params ...string) Route {
+	handle := func(r *request.Request) error {
 		value, err := answer(r)
 		if err != nil {
 			return err
 		}
 		return writeJSON(r, value)
 	}
-	return Route{door.Route{Path: path, Needs: needs, Handle: handle}, summary, params, *new(T)}
+	return Route{request.Route{Path: path, Needs: needs, Handle: handle}, summary, params, *new(T)}
 }
 
-func raw(path string, needs door.Needs, summary string, handle func(*door.Request) error) Route {
-	return Route{Route: door.Route{Path: path, Needs: needs, Handle: handle}, Summary: summary}
+// withoutLog has the route answer from the ledger for an application whose log is gone.
+func (r Route) withoutLog() Route {
+	r.WithoutLog = true
+	return r
+}
+
+func raw(path string, needs request.Needs, summary string, handle func(*request.Request) error) Route {
+	return Route{Route: request.Route{Path: path, Needs: needs, Handle: handle}, Summary: summary}
 }
 
 // Routes are below /api/v1. Those that need an application are below /api/v1/applications/{app}[/{attempt}].
 func Routes() []Route {
-	const open, whole = door.OpenApp, door.WholeApp
+	const open, whole = request.OpenApp, request.WholeApp
 	stageParams := []string{"details", "withSummaries", "quantiles", "taskStatus"}
 	routes := []Route{
-		route("/version", door.Listing, "The version of Spark whose API this is", version),
-		raw("/openapi.json", door.Listing, "This description", describe),
-		route("/applications", door.Listing, "Applications, the last to end first", applications, "status", "minDate", "maxDate", "minEndDate", "maxEndDate", "limit"),
-		route("", door.ListedApp, "An application, or one attempt of it", application),
-		raw("/logs", door.ListedApp, "The event logs as a ZIP, with secrets masked", logs),
+		route("/version", request.NoApp, "The version of Spark whose API this is", version),
+		raw("/openapi.json", request.NoApp, "This description", describe),
+		route("/applications", request.NoApp, "Applications, the last to end first", applications, "status", "minDate", "maxDate", "minEndDate", "maxEndDate", "limit"),
+		route("", request.ListedApp, "An application, or one attempt of it", application),
+		raw("/logs", request.ListedApp, "The event logs as a ZIP, with secrets masked", logs),
 
 		keptList("/jobs", "Jobs, newest first", jobs, "status"),
 		route("/jobs/:job", open, "One job", job),
@@ -66,18 +72,21 @@ func Routes() []Route {
 		keptList("/connect/operations", "Spark Connect operations", operations, "offset", "length"),
 		route("/connect/operations/detail", open, "One operation", operation, "jobTag"),
 		route("/connect/operations/runs", open, "An operation's earlier runs, and what changed", runs, "jobTag", "from", "to", "last"),
-		route("/failures/detail", open, "One failure, followed to its root", explanation, "number"),
-		route("/findings", open, "Why an application, operation, query or stage was slow", findings, "jobTag", "executionId", "stageId", "stageAttemptId"),
-		route("/compare", door.Listing, "Two operations, or two applications, side by side", compare, "a", "aAttempt", "aOperation", "b", "bAttempt", "bOperation"),
+		route("/failures/detail", open, "One failure, followed to its root", explanation, "number").withoutLog(),
+		route("/findings", open, "Why an application, operation, query or stage was slow", findings,
+			"jobTag", "executionId", "stageId", "stageAttemptId").withoutLog(),
+		route("/compare", request.NoApp, "Two operations, or two applications, side by side", compare, "a", "aAttempt", "aOperation", "b", "bAttempt", "bOperation"),
 	}
-	for _, needs := range []door.Needs{door.Listing, open} {
+	for _, needs := range []request.Needs{request.NoApp, open} {
 		routes = append(routes,
-			route("/failures", needs, "Failures grouped by cause", failures, "user", "from", "to", "last"),
+			route("/failures", needs, "Failures grouped by cause", failures,
+				"user", "q", "from", "to", "last").withoutLog(),
 			route("/failures/operations", needs, "Failures, newest first", failureList,
-				"cause", "user", "from", "to", "last", "offset", "length"),
-			route("/usage", needs, "What each user and session used", usage, "from", "to", "last"),
-			route("/running", needs, "Open operations", running, "from", "to", "last"),
-			route("/search", needs, "Whatever has an id, or mentions a text", search, "q", "from", "to", "last"))
+				"cause", "user", "q", "from", "to", "last", "offset", "length").withoutLog(),
+			route("/usage", needs, "What each user and session used", clusterUsage, "from", "to", "last").withoutLog(),
+			route("/running", needs, "Open operations", running, "from", "to", "last").withoutLog(),
+			route("/search", needs, "Whatever has an id, or has a text's words", search,
+				"q", "status", "from", "to", "last").withoutLog())
 	}
 	return routes
 }
@@ -85,7 +94,7 @@ func Routes() []Route {
 //go:embed openapi.json
 var description []byte
 
-func describe(r *door.Request) error {
+func describe(r *request.Request) error {
 	r.ContentType(jsonType)
 	_, err := r.Write(description)
 	return err
@@ -97,6 +106,6 @@ type Version struct {
 	Historyd string `json:"historyd"`
 }
 
-func version(r *door.Request) (Version, error) {
+func version(r *request.Request) (Version, error) {
 	return Version{Spark: "4.1.2", Historyd: r.Version}, nil
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"historyd/internal/plan"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -46,7 +46,7 @@ type PlanEdge struct {
 	To   int `json:"toId"`
 }
 
-func queryWriter(r *door.Request) func(*status.Query) Query {
+func queryWriter(r *request.Request) func(*status.Query) Query {
 	details, planText := r.Bool("details", true), r.Bool("planDescription", true)
 	return func(row *status.Query) Query {
 		query := Query{
@@ -89,15 +89,15 @@ func planNodeOf(node *plan.Node) PlanNode {
 	return written
 }
 
-func queries(r *door.Request) (List[Query], error) {
+func queries(r *request.Request) (List[Query], error) {
 	rows := r.View.QueriesFrom(r.Int("offset", 0, 0))
-	return firstOf(rows, r.Int("length", 20, -1), queryWriter(r)), nil
+	return partOf(rows, 0, r.Int("length", 20, -1), queryWriter(r)), nil
 }
 
-func query(r *door.Request) (Query, error) {
+func query(r *request.Request) (Query, error) {
 	write, row := queryWriter(r), r.View.Query(r.PathID("query"))
 	if row == nil {
-		return Query{}, door.NotFound("unknown query execution id: %s", r.Param("query"))
+		return Query{}, request.NotFound("unknown query execution id: %s", r.Param("query"))
 	}
 	return write(row), nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"historyd/internal/insight"
 	"historyd/internal/rank"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -22,11 +22,11 @@ type stageOptions struct {
 	taskOutcomes       []status.Outcome
 }
 
-func stageOptionsOf(r *door.Request, details bool) stageOptions {
+func stageOptionsOf(r *request.Request, details bool) stageOptions {
 	return stageOptions{r.Bool("details", details), r.Bool("withSummaries", false), r.Quantiles(0, 0.25, 0.5, 0.75, 1), taskOutcomes(r, "taskStatus")}
 }
 
-func (o stageOptions) describe(r *door.Request, row *status.Stage) Stage {
+func (o stageOptions) describe(r *request.Request, row *status.Stage) Stage {
 	stage := stageOf(r.View, row)
 	if !o.details && !o.summaries {
 		return stage
@@ -94,7 +94,7 @@ func (s *Stage) stream(w io.Writer) error {
 	return err
 }
 
-func stages(r *door.Request) (List[Stage], error) {
+func stages(r *request.Request) (List[Stage], error) {
 	wanted, options := r.Choices("status", slices.Sorted(maps.Values(stageStatuses))...), stageOptionsOf(r, false)
 	return func(yield func(Stage) bool) {
 		for stage := range r.View.EachStageBackward() {
@@ -113,27 +113,27 @@ func stages(r *door.Request) (List[Stage], error) {
 	}, nil
 }
 
-func stageAttempts(r *door.Request) (List[Stage], error) {
+func stageAttempts(r *request.Request) (List[Stage], error) {
 	options, attempts := stageOptionsOf(r, true), r.View.StageAttempts(r.PathID("stage"))
 	if len(attempts) == 0 {
-		return nil, door.NotFound("unknown stage: %s", r.Param("stage"))
+		return nil, request.NotFound("unknown stage: %s", r.Param("stage"))
 	}
 	return listOf(attempts, func(stage *status.Stage) Stage { return options.describe(r, stage) }), nil
 }
 
-func addressedStage(r *door.Request) (*status.Stage, error) {
+func addressedStage(r *request.Request) (*status.Stage, error) {
 	if stage := r.View.Stage(r.PathID("stage"), r.PathID("stageAttempt")); stage != nil {
 		return stage, nil
 	}
 	attempts := r.View.StageAttempts(r.PathID("stage"))
 	if len(attempts) == 0 {
-		return nil, door.NotFound("unknown stage: %s", r.Param("stage"))
+		return nil, request.NotFound("unknown stage: %s", r.Param("stage"))
 	}
-	return nil, door.NotFound("unknown attempt for stage %s.  Found attempts: [%s]", r.Param("stage"),
+	return nil, request.NotFound("unknown attempt for stage %s.  Found attempts: [%s]", r.Param("stage"),
 		strings.Join(sliceOf(attempts, func(stage *status.Stage) string { return fmt.Sprint(stage.Attempt) }), ","))
 }
 
-func stage(r *door.Request) (*Stage, error) {
+func stage(r *request.Request) (*Stage, error) {
 	options := stageOptionsOf(r, true)
 	stage, err := addressedStage(r)
 	if err != nil {

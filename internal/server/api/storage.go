@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -42,7 +42,7 @@ type Partition struct {
 	Executors    []string `json:"executors"`
 }
 
-func rddOf(r *door.Request, row *status.RDD) RDD {
+func rddOf(r *request.Request, row *status.RDD) RDD {
 	rdd := RDD{
 		ID: row.ID, Name: row.Name, NumPartitions: row.NumPartitions, NumCachedPartitions: len(row.Partitions),
 		StorageLevel: row.Level.String(), MemoryUsed: row.MemoryUsed, DiskUsed: row.DiskUsed,
@@ -75,14 +75,14 @@ func levelOf(rdd *status.RDD, p *status.Partition) status.StorageLevel {
 	}
 }
 
-func rdds(r *door.Request) (List[RDD], error) {
+func rdds(r *request.Request) (List[RDD], error) {
 	return listOf(r.View.RDDs(), func(row *status.RDD) RDD { return rddOf(r, row) }), nil
 }
 
-func rdd(r *door.Request) (RDD, error) {
+func rdd(r *request.Request) (RDD, error) {
 	row := r.View.RDD(r.PathID("rdd"))
 	if row == nil {
-		return RDD{}, door.NotFound("no rdd found w/ id %s", r.Param("rdd"))
+		return RDD{}, request.NotFound("no rdd found w/ id %s", r.Param("rdd"))
 	}
 	return rddOf(r, row), nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
 
@@ -40,14 +40,14 @@ var taskStatuses = [status.NumOutcomes]string{
 	status.Killed:    "KILLED",
 }
 
-func taskOutcomes(r *door.Request, parameter string) (outcomes []status.Outcome) {
+func taskOutcomes(r *request.Request, parameter string) (outcomes []status.Outcome) {
 	for _, name := range r.Choices(parameter, strings.Fields(strings.Join(taskStatuses[:], " "))...) {
 		outcomes = append(outcomes, status.Outcome(slices.Index(taskStatuses[:], name)))
 	}
 	return outcomes
 }
 
-func tasksOf(r *door.Request, stage *status.Stage, query insight.TaskQuery) List[Task] {
+func tasksOf(r *request.Request, stage *status.Stage, query insight.TaskQuery) List[Task] {
 	return func(yield func(Task) bool) {
 		tasks, logs := r.View.Tasks(stage), map[string]map[string]string{}
 		rows, _ := query.Select(tasks)
@@ -66,7 +66,7 @@ func tasksOf(r *door.Request, stage *status.Stage, query insight.TaskQuery) List
 	}
 }
 
-func taskOf(r *door.Request, row *status.Task, logs map[string]string) Task {
+func taskOf(r *request.Request, row *status.Task, logs map[string]string) Task {
 	task := Task{
 		TaskID:             row.Get(status.TaskID),
 		Index:              row.Get(status.TaskIndex),
@@ -94,7 +94,7 @@ func taskOf(r *door.Request, row *status.Task, logs map[string]string) Task {
 	return task
 }
 
-func taskList(r *door.Request) (List[Task], error) {
+func taskList(r *request.Request) (List[Task], error) {
 	query := insight.TaskQuery{
 		Outcomes: taskOutcomes(r, "status"),
 		Sort:     status.TaskID,
@@ -119,18 +119,18 @@ func taskList(r *door.Request) (List[Task], error) {
 	return tasksOf(r, stage, query), nil
 }
 
-func taskSummary(r *door.Request) (*TaskDistributions, error) {
+func taskSummary(r *request.Request) (*TaskDistributions, error) {
 	quantiles := r.Quantiles(0.05, 0.25, 0.5, 0.75, 0.95)
 	if stage, err := addressedStage(r); err == nil {
 		if summary := distributionsOf(r, stage, quantiles); summary != nil {
 			return summary, nil
 		}
 	}
-	return nil, door.NotFound("No tasks reported metrics for %s / %s yet.", r.Param("stage"), r.Param("stageAttempt"))
+	return nil, request.NotFound("No tasks reported metrics for %s / %s yet.", r.Param("stage"), r.Param("stageAttempt"))
 }
 
 // distributionsOf is nil if no task succeeded.
-func distributionsOf(r *door.Request, stage *status.Stage, quantiles []float64) *TaskDistributions {
+func distributionsOf(r *request.Request, stage *status.Stage, quantiles []float64) *TaskDistributions {
 	var needed []status.Metric
 	taskDistributions(func(metric status.Metric) []Double {
 		needed = append(needed, metric)

@@ -2,12 +2,14 @@ package pages
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/ledger"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -17,62 +19,57 @@ func applicationsPage(p *page) error {
 	if p.Query.Get("showIncomplete") == "true" { // Spark's address for the running ones
 		return p.redirect(p.here("showIncomplete", "", "state", "running"))
 	}
-	source := p.Everywhere()
-	p.notePending(source)
-	apps := source.ByApplication()
+	coverage := p.noteCoverage()
 	p.updateForNewLogs()
-	list := p.filterApplications(applicationTable(p, p.homeOf))
+	list := applicationTable(p, p.homeOf)
+	apps := p.Answers.Applications(applicationFilter(list))
 	list.whenEmpty(
 		"There is no application to show. Spark writes logs when spark.eventLog.enabled is true and " +
 			"spark.eventLog.dir is this server's log directory. The Logs page lists the files that were found.",
 	)
-
-	if source.Restricted {
+	if coverage.Restricted {
 		list.whenEmpty("There is no application that you may see. " + howToGetRights)
 	}
-
-	failures := source.Failures(insight.FailureFilter{})
-	if failures.Count == 0 || len(p.Query) > 0 {
-		p.add(list.show(apps), whatFinishedMeans(apps))
+	var whatFinishedMeans templ.Component
+	if coverage.SeesAny {
+		whatFinishedMeans = ui.Paragraph(muted(finishedMeans))
+	}
+	var overview templ.Component
+	if len(p.Query) == 0 {
+		overview = p.failureOverview()
+	}
+	if overview == nil {
+		p.add(list.showList(apps), whatFinishedMeans)
 		return nil
 	}
 	p.heading("Overview")
-	all := link(
-		"All "+format.Counted(failures.Count, "failure")+", in "+format.Counted(len(failures.Groups), "group"),
-		p.site.page("/failures"),
-	)
-	causes := failureTable(p).only("Top causes", "cause", "count", "")
-	causes.columns[0].class = wideColumn
-	p.add(
-		columns(
-			section(
-				"What is failing",
-				ui.Sentence{all},
-				causes.show(failures.Groups[:min(len(failures.Groups), shortList)]),
-			),
-			section(
-				"Latest failures",
-				ui.Sentence{link("All, newest first", p.everyFailureLink())},
-				latestFailureTable(p).show(failures.Latest),
-			),
-		),
-		section("Applications", nil, list.show(apps), whatFinishedMeans(apps)))
+	p.add(overview, section("Applications", nil, list.showList(apps), whatFinishedMeans))
 	return nil
 }
 
-func whatFinishedMeans(apps [][]*insight.App) templ.Component {
-	if len(apps) == 0 {
+// failureOverview is nil if nothing has failed.
+func (p *page) failureOverview() templ.Component {
+	work := p.Work()
+	failures := work.Failures(answer.FailureFilter{})
+	if failures.Count == 0 {
 		return nil
 	}
-	return ui.Paragraph(muted(finishedMeans))
+	all := "All " + format.Counted(failures.Count, "failure") + ", in " + format.Counted(len(failures.Groups), "group")
+	causes := failureTable(p, failures).only("Top causes", "cause", "count", "")
+	causes.columns[0].class = wideColumn
+	return columns(
+		section("What is failing", ui.Sentence{link(all, p.site.page("/failures"))},
+			causes.show(failures.Groups[:min(len(failures.Groups), shortList)])),
+		section("Latest failures", ui.Sentence{link("All, newest first", p.everyFailureLink())},
+			latestFailureTable(p).show(answer.Newest(work.Failed(answer.FailureFilter{}), shortList))))
 }
 
 func (p *page) stateOf(app *insight.App) string {
-	if app.Item.Replayed && app.Quiet(p.wallClock) {
+	if app.Replayed && app.Quiet(p.wallClock) {
 		return "QUIET"
 	}
-	if app.Ended() && !app.Item.Replayed {
-		return "ENDED" // only a replay can tell how
+	if app.Ended() && !app.Replayed || app.Gone && app.CutShort && app.Outcome() == status.Finished {
+		return "ENDED" // only a replay to its end could tell how
 	}
 	return app.Outcome().String()
 }
@@ -115,24 +112,18 @@ func (p *page) homeOf(app *insight.App) string {
 	return p.site.app(app.Application).home(app.Application)
 }
 
-func (p *page) filterApplications(t *table[[]*insight.App]) *table[[]*insight.App] {
-	type row = []*insight.App
-	return t.search(func(r row, has matcher) bool { return has(r[0].Name) || has(r[0].ID) || has(r[0].User) }).
-		filterExact("user", "User", func(r row, wanted string) bool { return r[0].User == wanted }).
-		filterChoice("state", "State", func(r row) string {
-			return strings.ToLower(r[0].Outcome().String()) // quiet ones are running, as in Spark's incomplete list
-		}, "running", "finished", "failed").
-		filterChoice("kind", "Kind", func(r row) string {
-			switch server := r[0].Connect; {
-			case server == nil:
-				return "classic"
-			case server.OnlyThrift():
-				return "thrift"
-			default:
-				return "connect"
-			}
-		}, "connect", "thrift", "classic").
-		filterPeriod(func(r row) (start, end int64) { return r[len(r)-1].Start, r[0].Now() })
+// applicationFilter adds the fields of a list of applications, and returns what they ask for.
+func applicationFilter(t *table[[]*insight.App]) ledger.AttemptFilter {
+	filter := ledger.AttemptFilter{Text: t.field(ui.Field{Name: "q", Label: "Text"})}
+	if user := t.field(ui.Field{Name: "user", Label: "User", Placeholder: "exact match"}); user != "" {
+		// Spaces at the ends may be pasted by accident, or be part of the name.
+		filter.Users = slices.Compact([]string{user, t.Query.Get("user")})
+	}
+	// Quiet ones are running, as in Spark's incomplete list.
+	filter.Outcome = t.outcomeChoice("state", "State", status.Running, status.Finished, status.Failed)
+	filter.Kind = t.choice("kind", "Kind", ledger.Connect, ledger.Thrift, ledger.Classic)
+	filter.Period = t.period()
+	return filter
 }
 
 func (p *page) applicationCell(attempts []*insight.App, href func(*insight.App) string) ui.Cell {
@@ -146,6 +137,9 @@ func (p *page) applicationCell(attempts []*insight.App, href func(*insight.App) 
 	if app.Connect != nil {
 		cell.Items = ui.Sentence{{Text: serverKind(app.Connect), Style: ui.Chip}}
 	}
+	if app.Gone {
+		cell.Items = append(cell.Items, logGoneChip)
+	}
 	if len(attempts) > 1 {
 		cell.Below = append(
 			cell.Below,
@@ -158,12 +152,18 @@ func (p *page) applicationCell(attempts []*insight.App, href func(*insight.App) 
 
 func (p *page) stateCell(app *insight.App) ui.Cell {
 	cell := ui.Cell{Outcome: p.stateOf(app)}
-	switch progress := app.Item.Progress(); {
-	case app.Item.Problem != "":
+	var progress float64
+	if !app.Replayed {
+		progress = p.Answers.Progress(app)
+	}
+	switch {
+	case !app.Replayed && app.Gone:
+		cell.Below = note("never replayed")
+	case app.Problem != "":
 		cell.Below = ui.Sentence{{Text: "cannot be replayed", Href: with(p.site.page("/logs"), "app", app.ID)}}
-	case !app.Item.Replayed && progress > 0:
+	case !app.Replayed && progress > 0:
 		cell.Below = note("replaying, " + format.Percent(int64(1000*progress), 1000))
-	case !app.Item.Replayed:
+	case !app.Replayed:
 		cell.Below = note("waiting to be replayed")
 	case cell.Outcome == "QUIET":
 		cell.Below = ui.Sentence{words("since"), instant(app.Now())}
@@ -171,6 +171,8 @@ func (p *page) stateCell(app *insight.App) ui.Cell {
 		cell.Below = note("ended on a failure")
 	case app.ExitCode != 0:
 		cell.Below = note("exit code " + decimal(app.ExitCode))
+	case app.CutShort && app.Gone:
+		cell.Below = note("no end in its log")
 	case app.CutShort:
 		cell.Below = note("log cut short")
 	case app.Losses.Any():

@@ -7,9 +7,10 @@ import (
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -208,30 +209,36 @@ func choosePage(p *page) error {
 	}
 	p.heading("Compare with…")
 	p.add(p.sideSection("A", a))
-	source := p.Everywhere()
 	if a.Operation == nil {
-		others := slices.DeleteFunc(slices.Clone(source.Apps), func(app *insight.App) bool { return !app.Scope.Whole })
-		p.add(section("Choose B", nil, p.filterApplications(applicationTable(p, func(app *insight.App) string {
+		list := applicationTable(p, func(app *insight.App) string {
 			return p.site.compare(sideOf("a", a), side("b", app.Application, 0))
-		})).show((&insight.Source{Apps: others}).ByApplication())))
+		})
+		filter := applicationFilter(list)
+		filter.OnlyWhole, filter.OnlyWithLogs = true, true
+		p.add(section("Choose B", nil, list.showList(p.Answers.Applications(filter))))
 		return nil
 	}
-	candidates := func(filter kvstore.Filter) []insight.Record {
-		records, _ := source.Newest(filter, status.Period{})
-		return slices.DeleteFunc(records, func(r insight.Record) bool {
-			return r.Kind != status.KindOperation || r.OnlyPrepared() || r.InFetch() ||
-				r.Tag == a.Operation.Tag && r.App.ID == a.App.ID
+	candidates := func(filter ledger.RecordFilter) []insight.Record {
+		filter.OnlyOperations, filter.AsCalls = true, true
+		return slices.DeleteFunc(answer.Newest(p.Work().Records(filter), answer.MaxMatches), func(r insight.Record) bool {
+			isA := r.Tag == a.Operation.Tag && r.App.ID == a.App.ID
+			return isA || r.OnlyPrepared() || !canCompare(r)
 		})
 	}
 	href := func(r insight.Record) string {
 		return p.site.compare(sideOf("a", a), side("b", r.App.Application, r.Number))
 	}
+	var runs []insight.Record
+	if a.Operation.Fingerprint != 0 {
+		runs = candidates(ledger.RecordFilter{Statement: a.Operation.Fingerprint})
+	}
 	all := recordTable(p, "Operations", href)
 	text := all.field(ui.Field{Name: "q", Label: "Statement, user, tag or table"})
 	p.add(
-		section("Choose B among runs of the same statement", nil, recordTable(p, "", href).aside("Runs").
-			showAny(candidates(kvstore.Filter{Field: kvstore.ByStatement, Value: kvstore.ByStatement.Of(a.Operation)})),
-		),
-		section("Choose B among the newest operations", nil, all.show(candidates(kvstore.Filter{Text: text}))))
+		section("Choose B among runs of the same statement", nil, recordTable(p, "", href).aside("Runs").showAny(runs)),
+		section("Choose B among the newest operations", nil, all.show(candidates(ledger.RecordFilter{Text: text}))))
 	return nil
 }
+
+// canCompare reports that a log still has the record, since a comparison reads its plans.
+func canCompare(record insight.Record) bool { return !record.App.Gone && record.Number != 0 }

@@ -4,12 +4,12 @@ import (
 	"net/http"
 
 	"historyd/internal/format"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	ui "historyd/web/templates"
 )
 
 // Error writes a page that says what went wrong, and what to do.
-func Error(r *door.Request, message string) error {
+func Error(r *request.Request, message string) error {
 	p := newPage(r, "/error")
 	advice := ui.Sentence{words("The server's own log has more. If it lasts, tell whoever runs historyd.")}
 	switch r.Status {
@@ -32,7 +32,7 @@ func Error(r *door.Request, message string) error {
 }
 
 // Replaying writes a page that stands in for another until its application is replayed.
-func Replaying(r *door.Request) error {
+func Replaying(r *request.Request) error {
 	p := newPage(r, "/replaying")
 	p.frame.Refresh, p.frame.Waiting = 1, true
 	if r.App == nil {
@@ -41,6 +41,8 @@ func Replaying(r *door.Request) error {
 		return p.write()
 	}
 	p.heading("Replaying the log")
-	p.add(ui.Progress(r.App.Item.Progress()), ui.Paragraph(words(format.Percent(int64(1000*r.App.Item.Progress()), 1000)+" done. This page opens by itself when it is ready.")))
+	progress := r.Answers.Progress(r.App)
+	done := format.Percent(int64(1000*progress), 1000) + " done. This page opens by itself when it is ready."
+	p.add(ui.Progress(progress), ui.Paragraph(words(done)))
 	return p.write()
 }

@@ -1,15 +1,13 @@
 package pages
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
@@ -41,38 +39,31 @@ func causeName(group string) string {
 }
 
 func failuresPage(p *page) error {
-	source := p.Here()
-	p.notePending(source)
+	coverage := p.noteCoverage()
 	p.updateForNewLogs()
-	p.noteRights(source)
+	p.noteRights(coverage)
 	filter, form := p.failureFilter()
 	switch cause := p.Query.Get("cause"); {
 	case p.Query.Has("cause"):
 		p.heading(causeName(cause))
 		filter.Cause = &cause
-		return failureListPage(p, source.Failed(filter), form, "cause")
+		return failureListPage(p, filter, form, "cause")
 	case p.Query.Get("by") == "time":
 		p.heading("Latest failures")
-		return failureListPage(p, source.Failed(filter), form, "by")
+		return failureListPage(p, filter, form, "by")
 	}
-	failures := source.Failures(filter)
+	failures := p.Work().Failures(filter)
 	p.heading("What is failing?")
 	p.action("List them by time", p.everyFailureLink())
 	p.add(form.View())
 	if failures.Count > 0 {
-		counts := make([]float64, insight.TrendSlots)
-		for _, group := range failures.Groups {
-			for slot, count := range group.Trend {
-				counts[slot] += float64(count)
-			}
-		}
-		p.add(trendChart(failures.Extent, counts))
+		p.add(trendChart(failures))
 	}
-	none := "Nothing failed in this period" + whereVisible(source) + "."
-	if filter.User != "" || filter.Mentions != nil {
+	none := "Nothing failed in this period" + whereVisible(coverage) + "."
+	if filter.User != "" || filter.Text != "" {
 		none = "No failure matches these filters."
 	}
-	p.add(failureTable(p).whenEmpty(none).show(failures.Groups))
+	p.add(failureTable(p, failures).whenEmpty(none).show(failures.Groups))
 	if blindSpot := p.blindSpot(); blindSpot != "" {
 		p.add(ui.Paragraph(muted(blindSpot)))
 	}
@@ -80,26 +71,27 @@ func failuresPage(p *page) error {
 }
 
 // failureFilter applies before failures are grouped and counted, so that every figure on the page follows it.
-func (p *page) failureFilter() (insight.FailureFilter, *ui.Form) {
-	filter := insight.FailureFilter{Period: p.Period(), User: p.Query.Get("user")}
+func (p *page) failureFilter() (answer.FailureFilter, *ui.Form) {
+	filter := answer.FailureFilter{Period: p.Period(), User: p.Query.Get("user")}
 	text := p.Query.Get("q")
-	if wanted := strings.TrimSpace(text); wanted != "" {
-		has := containing(wanted)
-		filter.Mentions = func(record insight.Record) bool { return p.recordMentions(record, has) }
-	}
+	filter.Text = strings.TrimSpace(text)
 	fields := []ui.Field{{Name: "q", Label: "Text", Value: text}, {Name: "user", Label: "User", Value: filter.User}}
 	return filter, p.periodForm(fields...)
 }
 
-func trendChart(extent status.Period, counts []float64) templ.Component {
-	chart := timeChart("Failures", extent, seriesOf("failed", "Failures", counts))
+func trendChart(failures *answer.Failures) templ.Component {
+	var counts []float64
+	for _, count := range failures.Trend {
+		counts = append(counts, float64(count))
+	}
+	chart := timeChart("Failures", failures.Extent, seriesOf("failed", "Failures", counts))
 	chart.Whole = true
 	return chart.View()
 }
 
-func failureTable(p *page) *table[*insight.FailureGroup] {
-	type row = *insight.FailureGroup
-	return newTable(p, "Failures", "-count",
+func failureTable(p *page, failures *answer.Failures) *table[*answer.FailureGroup] {
+	type row = *answer.FailureGroup
+	t := newTable(p, "Failures", "-count",
 		textColumn("cause", "Cause", func(g row) string { return g.Cause }).as(mainColumn).shownAs(func(g row) ui.Cell {
 			cell := ui.Cell{Text: causeName(g.Cause), Href: p.failuresPath("cause", g.Cause), Style: ui.Strong}
 			if summary := g.Latest.Cause.Summary; summary != g.Cause {
@@ -124,6 +116,8 @@ func failureTable(p *page) *table[*insight.FailureGroup] {
 		textColumn("latest", "Latest", func(g row) string { return g.Latest.Title }).as(wideColumn).
 			shownAs(func(g row) ui.Cell { return link(format.Line(g.Latest.Title, 90), p.site.record(g.Latest)) }),
 	)
+	t.complete = failures.Describe
+	return t
 }
 
 func (p *page) failuresOf(user, cause string) ui.Cell {
@@ -149,32 +143,32 @@ func latestFailureTable(p *page) *table[insight.Record] {
 }
 
 // failureListPage lists the failures, newest first, that one parameter of the address picked.
-func failureListPage(p *page, failed []insight.Record, form *ui.Form, parameter string) error {
+func failureListPage(p *page, filter answer.FailureFilter, form *ui.Form, parameter string) error {
 	if p.App == nil {
 		p.frame.Crumbs = []ui.Link{{Text: "Failures", Href: p.failuresPath()}}
 	} else {
 		p.action("On all servers", p.withFailureFilters(p.site.page("/failures"), parameter, p.Query.Get(parameter)))
 	}
 	p.add(form.View())
-	if len(failed) > 0 {
-		counts := map[string]int{}
-		for _, record := range failed {
-			counts[record.Who()]++
-		}
-		users := slices.Sorted(maps.Keys(counts))
-		slices.SortStableFunc(users, func(a, b string) int { return counts[b] - counts[a] })
-		p.add(ui.Facts(
-			figure("Failures", format.Quantity, int64(len(failed))), fact("First seen", instant(failed[len(failed)-1].Failed)), fact("Last seen", instant(failed[0].Failed)),
-			fact("Users, most affected first", some(users, shortList, func(user string) ui.Cell {
-				if user == "" {
-					return muted(userName(user))
-				}
-				return link(userName(user), p.here("user", user, "page", ""))
-			}))),
-			trendChart(insight.Trend(failed, p.Period(), chartSlots)))
+	work := p.Work()
+	if failures := work.Failures(filter); failures.Count > 0 {
+		users := some(failures.MostAffected(), shortList, func(user string) ui.Cell {
+			if user == "" {
+				return muted(userName(user))
+			}
+			return link(userName(user), p.here("user", user, "page", ""))
+		})
+		seen := failures.Seen()
+		p.add(
+			ui.Facts(
+				figure("Failures", format.Quantity, failures.Count),
+				fact("First seen", instant(seen.From)),
+				fact("Last seen", instant(seen.To)),
+				fact("Users, most affected first", users)),
+			trendChart(failures))
 	}
 	list := recordTable(p, "Operations", p.site.record, failedAt()).without("status").without("started")
 	list.order = "-failed"
-	p.add(list.whenEmpty("No failure that you may see matches these filters.").show(failed))
+	p.add(list.whenEmpty("No failure that you may see matches these filters.").showList(work.Failed(filter)))
 	return nil
 }

@@ -86,15 +86,8 @@ func (t *table[T]) filterChoice(name, label string, of func(T) string, words ...
 	return t
 }
 
-func outcomeWords(outcomes []status.Outcome) (words []string) {
-	for _, outcome := range outcomes {
-		words = append(words, outcome.String())
-	}
-	return words
-}
-
 func (t *table[T]) filterOutcome(of func(T) status.Outcome, outcomes ...status.Outcome) *table[T] {
-	return t.filterChoice("status", "Status", func(row T) string { return of(row).String() }, outcomeWords(outcomes)...)
+	return t.filterChoice("status", "Status", func(row T) string { return of(row).String() }, status.OutcomeNames(outcomes)...)
 }
 
 // filterUser is for Connect servers. With more users than fit in a menu, the name is typed.
@@ -149,17 +142,29 @@ func (t *table[T]) form(total int) *ui.Form {
 	return form
 }
 
-// filterPeriod keeps the rows of a page's main table that were alive in the period. It shows dates only once they are set.
-func (t *table[T]) filterPeriod(life func(T) (start, end int64)) *table[T] {
+// period adds the fields of a page's main table for its period, and returns that. It shows dates only once they are set.
+func (t *table[T]) period() status.Period {
 	for _, field := range t.periodFields() {
 		if field.Options != nil || field.Value != "" {
 			t.field(field)
 		}
 	}
-	if period := t.Period(); period != (status.Period{}) {
+	t.noteCombinedPeriod()
+	return t.Period()
+}
+
+// filterPeriod keeps the rows that were alive in the period.
+func (t *table[T]) filterPeriod(life func(T) (start, end int64)) *table[T] {
+	if period := t.period(); period != (status.Period{}) {
 		t.filters = append(t.filters, func(row T) bool { return period.Overlaps(life(row)) })
 	}
 	return t
+}
+
+// outcomeChoice adds a menu of outcomes, and returns the one chosen, or Pending.
+func (t *table[T]) outcomeChoice(name, label string, outcomes ...status.Outcome) status.Outcome {
+	t.choice(name, label, status.OutcomeNames(outcomes)...)
+	return t.Outcome(t.prefix+name, outcomes...)
 }
 
 // inPeriod is an address with this page's time range, and more parameters as pairs.

@@ -67,19 +67,34 @@ func (p *page) complaintAbout(field ui.Field) string {
 	}
 }
 
-// periodForm picks the time range that door.Request.Period reads, for all of a page. Other fields come first.
+// periodForm picks the time range that request.Request.Period reads, for all of a page. Other fields come first.
 // While the range is bad, the page shows nothing but this form.
 func (p *page) periodForm(others ...ui.Field) *ui.Form {
 	fields := slices.Concat(others, p.periodFields())
 	for _, field := range fields {
 		p.complainInForm(field.Name)
 	}
-	p.Period() // Reading the range is what finds its faults.
+	p.noteCombinedPeriod() // Reading the range is also what finds its faults.
 	form := p.formOf(fields, "page")
 	if form.HasComplaint() {
 		p.frame.BadFilters = form
 	}
 	return form
+}
+
+// noteCombinedPeriod says what is left when both the menu and the dates are set.
+func (p *page) noteCombinedPeriod() {
+	period := p.Period()
+	hasDates := p.Query.Get("from") != "" || p.Query.Get("to") != ""
+	if p.Query.Get("last") == "" || !hasDates || period.To != 0 && period.To < period.From {
+		return
+	}
+	until := words("now")
+	if period.To != 0 {
+		until = instant(period.To)
+	}
+	p.notice(words("Both the period and the dates apply, which leaves the time from"), instant(period.From),
+		words("to"), until, words("."), link("Use only the dates", p.here("last", "", "page", "")))
 }
 
 func (p *page) periodFields() []ui.Field {

@@ -9,7 +9,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -17,7 +17,7 @@ import (
 func jobPage(p *page) error {
 	job := p.View.Job(p.ID("id"))
 	if job == nil {
-		return door.NotFound("unknown job: %s", p.Query.Get("id"))
+		return request.NotFound("unknown job: %s", p.Query.Get("id"))
 	}
 	p.heading("Job " + decimal(job.ID) + ": " + p.shortTitle(job.Owner, job.Title()))
 	p.frame.Outcome = job.State().String()

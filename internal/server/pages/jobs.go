@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"historyd/internal/format"
-	"historyd/internal/insight"
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 	ui "historyd/web/templates"
 )
 
@@ -49,13 +49,13 @@ func jobsPage(p *page) error {
 			return outcomeChart(
 				p,
 				"Jobs running, on average",
-				insight.CoreSlots,
+				usage.CoreSlots,
 				jobs,
 				jobOutcome,
 				func(extent status.Period, running []float64, job *status.Job) {
 					extent.Spread(running, job.Start, cmp.Or(job.Until(), extent.To), 1)
 				},
-			), 8 * insight.CoreSlots * status.NumOutcomes
+			), 8 * usage.CoreSlots * status.NumOutcomes
 		}).View())
 	}
 	type row = *status.Job

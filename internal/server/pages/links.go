@@ -6,6 +6,7 @@ import (
 
 	"historyd/internal/insight"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 )
 
 // Every address in a page is built here, so that text from a log is always escaped in it.
@@ -51,8 +52,15 @@ func (s siteLinks) record(record insight.Record) string {
 	case status.KindApplication:
 		return links.home(record.App.Application)
 	default:
+		if record.Number == 0 {
+			return with(links.page("/connect/operation"), "jobTag", record.Tag)
+		}
 		return links.operation(record.Number)
 	}
+}
+
+func (s siteLinks) session(session usage.Session) string {
+	return s.app(&status.Application{ID: session.AppID, AttemptID: session.AttemptID}).session(session.ID, session.User)
 }
 
 // side is the parameters that name one side of a comparison. operation is zero for a whole application.

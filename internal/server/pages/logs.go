@@ -11,14 +11,14 @@ import (
 func logsPage(p *page) error {
 	p.heading("Logs")
 	p.updateForNewLogs()
-	type row = history.LogReport
+	type row = *history.LogReport
 	appID := func(r row) string {
-		if r.App == nil {
+		if r.Head == nil {
 			return ""
 		}
-		return r.App.ID
+		return r.Head.ID
 	}
-	reports := p.Logs()
+	reports := p.Answers.Logs()
 	var states []string
 	for _, state := range history.LogStates {
 		states = append(states, string(state))
@@ -34,13 +34,13 @@ func logsPage(p *page) error {
 		}),
 		textColumn("directory", "Directory", func(r row) string { return r.Dir }).csvOnly(),
 		textColumn("application", "Application", appID).optional().linked(func(r row) string {
-			if r.App == nil {
+			if r.Head == nil {
 				return ""
 			}
-			return p.site.app(r.App).home(r.App)
+			return p.site.app(r.Head.Application()).page("")
 		}),
 		numberColumn("size", "Size", format.Size, func(r row) int64 { return r.Size }),
-		numberColumn("modified", "Modified", format.Instant, func(r row) int64 { return max(0, r.Modified.UnixMilli()) }),
+		numberColumn("modified", "Modified", format.Instant, func(r row) int64 { return max(0, r.Modified) }),
 		textColumn("cause", "What could not be read, and why", func(r row) string { return strings.Join(r.Causes(), "\n") }).optional().as(mainColumn).shownAs(func(r row) (cell ui.Cell) {
 			for _, cause := range r.Causes() {
 				cell.Items = append(cell.Items, ui.Cell{Text: cause, Style: ui.Line})
@@ -48,10 +48,7 @@ func logsPage(p *page) error {
 			return cell
 		}),
 		sparseColumn("unusedEvents", "Unused events", format.Quantity, func(r row) int64 {
-			if r.App == nil || r.State == history.StateDuplicate {
-				return 0
-			}
-			return r.App.Losses.Unknown
+			return r.UnusedEvents
 		}).explained("Events of kinds that historyd has no use for, such as a vendor's. They are no loss."),
 	).search(func(r row, has matcher) bool { return has(r.Name) || has(r.Dir) || has(appID(r)) }).
 		filterExact("app", "Application id", func(r row, wanted string) bool { return appID(r) == wanted }).

@@ -4,19 +4,19 @@ import (
 	"strings"
 
 	"historyd/internal/format"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	ui "historyd/web/templates"
 )
 
 // NotFound answers for an address that leads nowhere. If only its tab is wrong, it leads on to the application.
-func NotFound(r *door.Request, message string) error {
+func NotFound(r *request.Request, message string) error {
 	address := respelled(r)
 	if address != "" {
 		return r.Redirect(address)
 	}
 	// The router takes an unknown tab for an attempt's id.
 	unknown := r.Param("attempt")
-	attempts := r.Attempts(r.Param("app"))
+	attempts := r.Answers.Attempts(r.Param("app"))
 	if r.App != nil || unknown == "" || len(attempts) == 0 {
 		return Error(r, message)
 	}
@@ -33,7 +33,7 @@ func NotFound(r *door.Request, message string) error {
 
 // respelled is the right address for a request that has an application's page in the wrong case, such as
 // /history/APP/sql. For any other request it is "".
-func respelled(r *door.Request) string {
+func respelled(r *request.Request) string {
 	const applications = "/history/"
 	// The server has taken the base path and the final slash off RawPath.
 	rest, found := strings.CutPrefix(r.HTTP.URL.RawPath, applications)
@@ -42,7 +42,7 @@ func respelled(r *door.Request) string {
 	}
 	for _, route := range Routes() {
 		start := len(rest) - len(route.Path)
-		if route.Needs == door.Listing || start <= 0 {
+		if route.Needs == request.NoApp || start <= 0 {
 			continue
 		}
 		attempt, typed := rest[:start], rest[start:]

@@ -1,62 +1,70 @@
 package pages
 
 import (
-	"slices"
-
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
-// notePending says that an answer lacks the applications that are still to be replayed.
-func (p *page) notePending(source *insight.Source) {
-	if source.Pending > 0 {
+// noteCoverage says what an answer across applications lacks. For one application's page it does nothing.
+func (p *page) noteCoverage() answer.Coverage {
+	if p.App != nil {
+		return answer.Coverage{}
+	}
+	coverage := p.Answers.Coverage()
+	if coverage.NotRecording {
+		p.notice(words("The ledger cannot be written, so this page lacks the newest work. The server's own log says why."))
+	} else if coverage.Pending > 0 {
 		p.frame.Refresh = refreshSeconds
-		p.notice(words("Not counted yet: " + format.Counted(source.Pending, "application") +
+		p.notice(words("Not counted yet: " + format.Counted(coverage.Pending, "application") +
 			" still to be replayed, newest first. One that you open goes to the front."))
 	}
+	if len(coverage.DamagedLedgers) > 0 {
+		p.notice(words("The ledger was damaged and begun again, so applications whose logs were gone by then are "+
+			"missing. This notice stays until the damaged file is moved away:"), some(coverage.DamagedLedgers, 3, mono))
+	}
+	return coverage
 }
 
 const howToGetRights = "You see the applications that you own or whose spark.ui.view.acls name you, and your own " +
 	"Connect and JDBC sessions. Ask an application's owner, or an admin of historyd, for more."
 
 // noteRights says that an answer across applications has only what the reader may see.
-func (p *page) noteRights(source *insight.Source) {
+func (p *page) noteRights(coverage answer.Coverage) {
 	switch {
-	case p.App != nil || !source.Restricted:
-	case len(source.Apps) == 0:
+	case !coverage.Restricted:
+	case !coverage.SeesAny:
 		p.notice(words("There is no application that you may see. " + howToGetRights))
-	case slices.ContainsFunc(source.Apps, func(app *insight.App) bool { return !app.Scope.Whole }):
+	case coverage.SeesOnlyOwnWork:
 		p.notice(words("On some servers you see only your own sessions, so other users' work is missing here."))
 	}
 }
 
 // whereVisible ends a sentence that says that there is nothing.
-func whereVisible(source *insight.Source) string {
-	if source.Restricted {
+func whereVisible(coverage answer.Coverage) string {
+	if coverage.Restricted {
 		return ", among the work that you may see"
 	}
 	return ""
 }
 
 // noteIncomplete says that totals across applications rest on logs that lack some of their work.
-func (p *page) noteIncomplete(source *insight.Source, period status.Period) {
+func (p *page) noteIncomplete(period status.Period) {
 	if p.App != nil {
 		return // its own notices say so
 	}
-	incomplete := slices.DeleteFunc(slices.Clone(source.Apps), func(app *insight.App) bool {
-		lacksWork := app.Compacted || app.CutShort || app.Losses.Any()
-		return !lacksWork || !period.Overlaps(app.Start, app.Now())
-	})
-	if len(incomplete) > 0 {
-		names := some(
-			incomplete,
-			3,
-			func(app *insight.App) ui.Cell { return link(format.Line(app.ID, 60), p.homeOf(app)) },
-		)
-		p.notice(words("These figures may be too low. A log was compacted, cut short or damaged:"), names)
+	const named = 3
+	incomplete, more := p.Answers.Incomplete(period, named)
+	if len(incomplete) == 0 {
+		return
 	}
+	names := some(incomplete, named, func(app *insight.App) ui.Cell { return link(format.Line(app.ID, 60), p.homeOf(app)) })
+	if more {
+		names.Items = append(names.Items, muted("and more"))
+	}
+	p.notice(words("These figures may be too low. A log was compacted, cut short or damaged:"), names)
 }
 
 func (p *page) addAppNotices() {
@@ -85,8 +93,8 @@ func (p *page) addAppNotices() {
 		}
 		p.notice(notice...)
 	}
-	if app.Item.Problem != "" && p.View.Whole() {
-		p.notice(words("This is as of the last replay. The latest one failed: " + app.Item.Problem))
+	if app.Problem != "" && p.View.Whole() {
+		p.notice(words("This is as of the last replay. The latest one failed: " + app.Problem))
 	}
 	if !p.View.Whole() {
 		p.notice(words("You see only your own sessions on this server, and their work."))

@@ -9,7 +9,7 @@ import (
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -22,7 +22,7 @@ func operationPage(p *page) error {
 		asked = p.View.Operation(p.ID("id"))
 	}
 	if asked == nil {
-		return door.NotFound("unknown operation: %s", cmp.Or(p.Query.Get("jobTag"), p.Query.Get("id")))
+		return request.NotFound("unknown operation: %s", cmp.Or(p.Query.Get("jobTag"), p.Query.Get("id")))
 	}
 	call := insight.CallOf(p.View, asked)
 	work := p.workOf(call)
@@ -32,7 +32,7 @@ func operationPage(p *page) error {
 		p.frame.Crumbs = append(p.frame.Crumbs, ui.Link{Text: session.Text, Href: session.Href})
 	}
 	p.action("Compare with…", p.site.compare(side("a", p.App.Application, call.Number), nil))
-	runs := p.Everywhere().Runs(p.View, call, p.Period())
+	runs := p.Answers.Runs(p.App, p.View, call, p.Period())
 	batches := queryTable(p).aside("Batches").showAny(work.laterBatches)
 	p.add(
 		p.callEnding(call),

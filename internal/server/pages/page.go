@@ -10,7 +10,7 @@ import (
 	"github.com/a-h/templ"
 
 	"historyd/internal/format"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	"historyd/web/static"
 	ui "historyd/web/templates"
@@ -21,7 +21,7 @@ const refreshSeconds = 3
 
 // page is a request with the page that is being built for it.
 type page struct {
-	*door.Request
+	*request.Request
 	frame ui.Page
 	site  siteLinks
 	links appLinks // of the request's application
@@ -37,7 +37,7 @@ type page struct {
 	allOperations []*status.Operation
 }
 
-func newPage(r *door.Request, path string) *page {
+func newPage(r *request.Request, path string) *page {
 	p := &page{Request: r, site: siteLinks(r.BasePath), path: path, wallClock: time.Now().UnixMilli()}
 	p.self = p.site.page(path)
 	p.frame = ui.Page{
@@ -58,6 +58,8 @@ func newPage(r *door.Request, path string) *page {
 	if r.View != nil {
 		p.addTabs()
 		p.addAppNotices()
+	} else if r.App != nil && r.App.Gone {
+		p.addKeptTabs()
 	}
 	return p
 }

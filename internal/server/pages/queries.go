@@ -6,7 +6,7 @@ import (
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -60,7 +60,7 @@ func queryTable(p *page) *table[*status.Query] {
 func queryPage(p *page) error {
 	query := p.View.Query(p.ID("id"))
 	if query == nil {
-		return door.NotFound("unknown query execution id: %s", p.Query.Get("id"))
+		return request.NotFound("unknown query execution id: %s", p.Query.Get("id"))
 	}
 	p.heading("Query " + decimal(query.ID) + ": " + p.shortTitle(query.Owner, query.Description))
 	p.frame.Outcome = query.State().String()

@@ -1,8 +1,6 @@
 package pages
 
 import (
-	"slices"
-
 	"historyd/internal/format"
 	"historyd/internal/insight"
 	"historyd/internal/status"
@@ -25,7 +23,11 @@ func recordTable(p *page, caption string, href func(insight.Record) string, more
 			return words(r.Who())
 		}),
 		textColumn("application", "Application", func(r row) string { return r.App.ID }).shownAs(func(r row) ui.Cell {
-			return ui.Cell{Text: format.Line(r.App.Name, 40), Href: p.homeOf(r.App), Below: note(format.Line(r.App.ID, 40))}
+			cell := ui.Cell{Text: format.Line(r.App.Name, 40), Href: p.homeOf(r.App), Below: note(format.Line(r.App.ID, 40))}
+			if r.App.Gone {
+				cell.Below = append(cell.Below, logGoneChip)
+			}
+			return cell
 		}),
 		numberColumn("started", "Started", format.Instant, func(r row) int64 { return r.CallStart() }),
 		numberColumn("duration", "Duration", format.Millis, func(r row) int64 { return r.CallDuration(now(r)) }),
@@ -34,17 +36,8 @@ func recordTable(p *page, caption string, href func(insight.Record) string, more
 		textColumn("error", "Error", func(r row) string { return summaryOf(r.Operation) }).csvOnly(),
 	}
 	t := newTable(p, caption, "-started", append(all, more...)...)
-	if p.App != nil && p.path == "/failures" {
+	if p.App != nil && (p.path == "/failures" || p.App.Gone) {
 		t.without("application")
 	}
 	return t
-}
-
-func (p *page) recordMentions(r insight.Record, has matcher) bool {
-	return has(r.Who()) || has(r.App.ID) || has(r.App.Name) || p.mentions(r.Operation, has)
-}
-
-// asCalls leaves out the commands that their fetches stand for.
-func asCalls(records []insight.Record) []insight.Record {
-	return slices.DeleteFunc(slices.Clone(records), insight.Record.InFetch)
 }

@@ -9,9 +9,8 @@ import (
 func runningPage(p *page) error {
 	p.heading("Running now")
 	p.frame.Refresh = refreshSeconds
-	source := p.Everywhere()
-	p.notePending(source)
-	p.noteRights(source)
+	coverage := p.noteCoverage()
+	p.noteRights(coverage)
 	type row = insight.Record
 	list := recordTable(p, "Running", p.site.record,
 		amountColumn("cores", "Cores held", func(r row) float64 { return r.Open.Cores() }),
@@ -26,9 +25,10 @@ func runningPage(p *page) error {
 			return 0
 		}).explained("The server has logged nothing since, and may be dead. The duration runs only to then."))
 	list.without("status").order = "-duration"
-	list.whenEmpty("No operation of Spark Connect or JDBC is open" + whereVisible(source) +
+	list.whenEmpty("No operation of Spark Connect or JDBC is open" + whereVisible(coverage) +
 		". A stream's operation closes once the stream has started.")
-	p.add(list.search(p.recordMentions).show(source.Running(p.Period())))
+	text := list.field(ui.Field{Name: "q", Label: "Text"})
+	p.add(list.showList(p.Work().Running(text, p.Period())))
 	p.add(ui.Paragraph(muted("Spark writes task events in batches, so the cores held can lag: a lone long job may show none until something else is logged.")))
 	return nil
 }

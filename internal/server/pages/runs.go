@@ -3,21 +3,26 @@ package pages
 import (
 	"github.com/a-h/templ"
 
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
-func (p *page) compareWith(earlier insight.Record, operation *status.Operation) string {
-	return p.site.compare(
+// compareWith is a link with a text. For a run that only the ledger has, it says so.
+func (p *page) compareWith(text string, earlier insight.Record, operation *status.Operation) ui.Cell {
+	if !canCompare(earlier) {
+		return logGoneChip
+	}
+	return link(text, p.site.compare(
 		side("a", earlier.App.Application, earlier.Number),
 		side("b", p.App.Application, operation.Number),
-	)
+	))
 }
 
 // lastGoodRun says what changed since a failed or slow operation last went well.
-func (p *page) lastGoodRun(operation *status.Operation, runs insight.Runs) templ.Component {
+func (p *page) lastGoodRun(operation *status.Operation, runs answer.Runs) templ.Component {
 	const slowerRatio, slowerBy = 1.5, 1000
 	good := runs.LastGood
 	if good == nil {
@@ -31,6 +36,9 @@ func (p *page) lastGoodRun(operation *status.Operation, runs insight.Runs) templ
 		}
 	}
 	name, match := "operation "+decimal(good.Number), "the same statement"
+	if good.Number == 0 {
+		name = "an operation"
+	}
 	if len(good.Tags) > 0 {
 		name += " (" + format.Line(good.Tags[0], 60) + ")"
 	}
@@ -83,25 +91,25 @@ func (p *page) lastGoodRun(operation *status.Operation, runs insight.Runs) templ
 	}
 	return ui.Answer(
 		append(first, words(".")),
-		append(second, link("Compare the two", p.compareWith(*good, operation))),
+		append(second, p.compareWith("Compare the two", *good, operation)),
 	)
 }
 
-func runsNote(runs insight.Runs) ui.Sentence {
+func runsNote(runs answer.Runs) ui.Sentence {
 	if runs.Similar {
 		return note("By the same user. Spark cut the statement short, so they are similar, and may not be the same.")
 	}
 	return note("Of the same statement, by the same user.")
 }
 
-func (p *page) earlierRuns(operation *status.Operation, runs insight.Runs) templ.Component {
+func (p *page) earlierRuns(operation *status.Operation, runs answer.Runs) templ.Component {
 	return recordTable(
 		p,
 		"",
 		p.site.record,
 		cellColumn(
 			"Compare",
-			func(r insight.Record) ui.Cell { return link("with this run", p.compareWith(r, operation)) },
+			func(r insight.Record) ui.Cell { return p.compareWith("with this run", r, operation) },
 		),
 	).aside("Earlier runs").showAny(runs.Earlier)
 }

@@ -5,74 +5,93 @@ import (
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/answer"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 	ui "historyd/web/templates"
 )
 
 func searchPage(p *page) error {
-	text, source := p.Query.Get("q"), p.Everywhere()
+	text := p.Query.Get("q")
 	p.frame.SearchText = text
 	p.heading("Search")
-	p.notePending(source)
+	coverage := p.noteCoverage()
 	if user := p.Query.Get("user"); user != "" {
-		return userOperationsPage(p, source, user)
-	}
-	found := source.Search(text, p.Period())
-	if found.Exact && len(found.Apps)+len(found.Sessions)+len(found.Records) == 1 {
-		switch {
-		case len(found.Apps) == 1:
-			return p.redirect(p.homeOf(found.Apps[0]))
-		case len(found.Sessions) == 1:
-			return p.redirect(p.sessionLink(found.Sessions[0]))
-		default:
-			return p.redirect(p.site.record(found.Records[0]))
-		}
+		return userOperationsPage(p, coverage, user)
 	}
 	if strings.TrimSpace(text) == "" {
-		p.add(ui.Empty("Paste the id of an operation, session or application, or a job tag, in the box above to go straight there. Or type a user, tag, table or error to list what mentions it."))
+		p.add(ui.Empty("Paste the id of an operation, session or application, or a job tag, in the box above to go " +
+			"straight there. Or paste an error, or type a user, tag or table, to list what mentions it."))
 		return nil
 	}
-	found.Records = asCalls(found.Records)
+	records, outcome := matchTable(p)
+	found := p.Work().Search(answer.SearchFilter{Text: text, Period: p.Period(), Outcome: outcome, AsCalls: true})
+	if address := p.onlyMatch(found); address != "" {
+		return p.redirect(address)
+	}
 	p.heading("Search for “" + format.Line(text, 100) + "”")
 	p.add(p.periodForm().View())
-	if len(found.Apps)+len(found.Sessions)+len(found.Records) == 0 {
-		p.add(ui.Empty("Nothing mentions this" + whereVisible(source) + ". " +
-			"The search covers ids, users, tags, tables, the start of statements and the main line of errors."))
+	var instead ui.Sentence
+	if found.Instead != "" {
+		instead = ui.Sentence{words("None has all of that text. These have"), mono(format.Line(found.Instead, 200))}
 	}
-	apps := applicationTable(p, p.homeOf).aside("Applications")
-	p.add(
-		section("Sessions", note("More than one has this id."), sideTable(p, "Sessions", "",
-			textColumn("user", "User", insight.Record.Who).linked(p.sessionLink),
-			textColumn("application", "Application", func(r insight.Record) string { return appName(r.App.Application) }),
-		).showAny(found.Sessions)),
-		section("Applications", nil, apps.showAny((&insight.Source{Apps: found.Apps}).ByApplication())),
-		p.matches(found.Records, found.More))
+	sections := present([]templ.Component{
+		section("Sessions", nil, p.sessionMatches(found.Sessions)),
+		section("Applications", nil, applicationTable(p, p.homeOf).aside("Applications").showAnyList(found.Apps)),
+		section("Operations, queries and failures", instead, records.showAnyList(found.Records)),
+	})
+	if len(sections) == 0 {
+		p.add(ui.Empty("Nothing has all of these words" + whereVisible(coverage) + ". " +
+			"The search covers ids, names, users, tags, tables, statements and errors."))
+	}
+	p.add(sections...)
 	return nil
 }
 
-// userOperationsPage lists one user's operations on all servers.
-func userOperationsPage(p *page, source *insight.Source, user string) error {
+// onlyMatch is the page of the one thing that has the id that was searched for, or "".
+func (p *page) onlyMatch(found answer.Matches) string {
+	if !found.Exact {
+		return ""
+	}
+	apps, records := answer.Newest(found.Apps, 2), answer.Newest(found.Records, 2)
+	switch {
+	case len(apps) == 1:
+		return p.homeOf(apps[0][0])
+	case len(records) == 1:
+		return p.site.record(records[0])
+	case len(found.Sessions) == 1:
+		return p.site.session(found.Sessions[0])
+	default:
+		return ""
+	}
+}
+
+func (p *page) sessionMatches(sessions []usage.Session) templ.Component {
+	type row = usage.Session
+	return sideTable(p, "Sessions", "",
+		textColumn("session", "Session", func(s row) string { return s.ID }).shownAs(func(s row) ui.Cell {
+			return ui.Cell{Text: sessionName(s.Name, s.ID), Href: p.site.session(s), Below: note(format.Line(s.ID, 60))}
+		}),
+		textColumn("user", "User", func(s row) string { return s.User }),
+		textColumn("application", "Application", func(s row) string { return s.AppID }),
+	).showAny(sessions)
+}
+
+// matchTable also returns the outcome that its filter asks for.
+func matchTable(p *page) (*table[insight.Record], status.Outcome) {
+	t := recordTable(p, "Matches", p.site.record)
+	return t, t.outcomeChoice("status", "Status", status.OperationOutcomes...)
+}
+
+// userOperationsPage lists one user's operations and queries, in all applications.
+func userOperationsPage(p *page, coverage answer.Coverage, user string) error {
 	p.heading("Operations of " + userName(user))
-	records, more := source.Newest(kvstore.Filter{Field: kvstore.ByUser, Value: user}, p.Period())
-	p.add(p.periodForm().View(), p.matches(asCalls(records), more))
-	if len(records) == 0 {
-		p.add(ui.Empty("This user started no operation in this period" + whereVisible(source) + "."))
-	}
+	list, outcome := matchTable(p)
+	list.whenEmpty("This user started no operation in this period" + whereVisible(coverage) + ".")
+	records := p.Work().Records(ledger.RecordFilter{User: user, Period: p.Period(), Outcome: outcome, AsCalls: true})
+	p.add(p.periodForm().View(), list.showList(records))
 	return nil
-}
-
-func (p *page) matches(records []insight.Record, more bool) templ.Component {
-	count := note(format.Counted(len(records), "match"))
-	if more {
-		count = note("The newest " + format.Count(int64(len(records))) + ". Narrow the period to see older ones.")
-	}
-	list := recordTable(p, "Matches", p.site.record).filterOutcome(insight.Record.Outcome, status.OperationOutcomes...)
-	return section("Operations and failures", count, list.showAny(records))
-}
-
-func (p *page) sessionLink(r insight.Record) string {
-	return p.site.app(r.App.Application).session(r.SessionID, r.User)
 }

@@ -8,7 +8,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -74,7 +74,7 @@ func sessionPage(p *page) error {
 	})
 	switch len(matching) {
 	case 0:
-		return door.NotFound("unknown session: %s", id)
+		return request.NotFound("unknown session: %s", id)
 	case 1:
 	default:
 		p.heading("Whose session?")

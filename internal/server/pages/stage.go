@@ -10,7 +10,7 @@ import (
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -23,7 +23,7 @@ func stagePage(p *page) error {
 		at = slices.IndexFunc(attempts, func(stage *status.Stage) bool { return stage.Attempt == wanted })
 	}
 	if at < 0 {
-		return door.NotFound("unknown stage or attempt: %s", p.Query.Get("id"))
+		return request.NotFound("unknown stage or attempt: %s", p.Query.Get("id"))
 	}
 	stage := attempts[at]
 	if p.Query.Has("task") {

@@ -8,7 +8,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/kvstore"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -32,7 +32,7 @@ func poolPage(p *page) error {
 		func(stage *status.Stage) bool { return stage.Pool != name || stage.Start == 0 },
 	)
 	if len(stages) == 0 {
-		return door.NotFound("unknown pool: %s", name)
+		return request.NotFound("unknown pool: %s", name)
 	}
 	p.heading("Pool " + format.Line(name, 100))
 	p.add(p.stageList(stages))

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"historyd/internal/format"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -84,7 +84,7 @@ func cachedPartitions(rdd *status.RDD) ui.Cell {
 func rddPage(p *page) error {
 	rdd := p.View.RDD(p.ID("id"))
 	if rdd == nil {
-		return door.NotFound("no rdd found w/ id %s", p.Query.Get("id"))
+		return request.NotFound("no rdd found w/ id %s", p.Query.Get("id"))
 	}
 	p.heading("RDD " + decimal(rdd.ID) + ": " + format.Line(rdd.Name, 200))
 	p.add(

@@ -8,8 +8,9 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 	ui "historyd/web/templates"
 )
 
@@ -45,7 +46,7 @@ func streamsPage(p *page) error {
 func streamPage(p *page) error {
 	stream := p.View.Stream(p.Required("id"))
 	if stream == nil {
-		return door.NotFound("unknown streaming query run: %s", p.Query.Get("id"))
+		return request.NotFound("unknown streaming query run: %s", p.Query.Get("id"))
 	}
 	p.heading(format.Line(stream.Title(), 200))
 	p.frame.Outcome = p.streamState(stream)
@@ -81,7 +82,7 @@ func streamPage(p *page) error {
 
 // batchCharts have a bar for each batch, or for the average of several where there are many.
 func batchCharts(batches []*status.Batch) []templ.Component {
-	slots := min(len(batches), insight.CoreSlots)
+	slots := min(len(batches), usage.CoreSlots)
 	average := func(value func(*status.Batch) float64) []float64 {
 		values := make([]float64, slots)
 		for slot := range values {
@@ -102,7 +103,7 @@ func batchCharts(batches []*status.Batch) []templ.Component {
 	arriving := seriesOf("capacity", "Arriving", average(func(b *status.Batch) float64 { return b.InputRate }))
 	arriving.Line = true
 	names := map[string]bool{}
-	for _, batch := range batches[max(0, len(batches)-insight.CoreSlots):] {
+	for _, batch := range batches[max(0, len(batches)-usage.CoreSlots):] {
 		for name := range batch.Steps {
 			names[name] = true
 		}

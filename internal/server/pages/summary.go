@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/a-h/templ"
+
+	"historyd/internal/answer"
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
 
@@ -21,15 +23,6 @@ func summaryPage(p *page) error {
 	p.action("Compare with…", p.site.compare(side("a", app.Application, 0), nil))
 	p.action("Download the log", p.site.download(app.Application))
 
-	var attempts ui.Cell
-	if all := p.Attempts(app.ID); len(all) > 1 {
-		attempts = some(all, 20, func(other *insight.App) ui.Cell {
-			if other.AttemptID == app.AttemptID {
-				return ui.Cell{Text: other.AttemptID + " (this one)", Style: ui.Strong}
-			}
-			return link(cmp.Or(other.AttemptID, "–"), p.homeOf(other))
-		})
-	}
 	var exitCode ui.Cell
 	if app.ExitCode != 0 {
 		exitCode = ui.Cell{Text: strconv.FormatInt(app.ExitCode, 10), Style: ui.Bad}
@@ -45,18 +38,18 @@ func summaryPage(p *page) error {
 			},
 		}
 	}
-	source, cores := p.Here(), insight.CoresOf(p.View)
+	cores := insight.CoresOf(p.View)
 	p.add(p.applicationEnding())
 	p.add(ui.Facts(append([]ui.Fact{
 		fact("User", words(app.User)),
 		fact("Spark", words(app.SparkVersion)),
-		fact("Attempts", attempts),
+		p.attemptsFact(),
 		fact("Started", instant(app.Start)),
 		fact("Ended", instant(app.End)),
 		fact("Exit code", exitCode),
 		durationFact(app.Age(p.wallClock)),
 		fact("Jobs", jobs),
-	}, usageFacts(&source.Usage(status.Period{}).Total.Usage)...)...))
+	}, usageFacts(insight.TotalUsage(p.View))...)...))
 
 	if !app.Ended() {
 		p.add(section(
@@ -66,14 +59,7 @@ func summaryPage(p *page) error {
 				showAny(p.View.LongestRunningJobs(p.now, shortList)),
 		))
 	}
-	groups := source.Failures(insight.FailureFilter{}).Groups
-	p.add(
-		section(
-			"What failed",
-			ui.Sentence{link("All failures", p.links.page("/failures"))},
-			failureTable(p).only("Top causes").showAny(groups[:min(len(groups), shortList)]),
-		),
-	)
+	p.add(p.whatFailed())
 	if cores.AllocatedTime > 0 {
 		p.add(section("Cores", note(cores.Utilisation()), coresChart(cores)))
 	}
@@ -94,4 +80,26 @@ func summaryPage(p *page) error {
 		section("Slowest stages", ui.Sentence{link("All", with(p.links.page("/stages"), "sort", "-duration"))},
 			stageTable(p).only("Slowest stages", "id", "status", "description", "duration", "tasks").showAny(stages))))
 	return nil
+}
+
+// attemptsFact is left out for an application with one attempt.
+func (p *page) attemptsFact() ui.Fact {
+	all := p.Answers.Attempts(p.App.ID)
+	if len(all) < 2 {
+		return ui.Fact{}
+	}
+	return fact("Attempts", some(all, 20, func(other *insight.App) ui.Cell {
+		if other.AttemptID == p.App.AttemptID {
+			return ui.Cell{Text: other.AttemptID + " (this one)", Style: ui.Strong}
+		}
+		return link(cmp.Or(other.AttemptID, "–"), p.homeOf(other))
+	}))
+}
+
+// whatFailed is nil if nothing did.
+func (p *page) whatFailed() templ.Component {
+	failures := p.Work().Failures(answer.FailureFilter{})
+	causes := failureTable(p, failures).only("Top causes")
+	return section("What failed", ui.Sentence{link("All failures", p.links.page("/failures"))},
+		causes.showAny(failures.Groups[:min(len(failures.Groups), shortList)]))
 }

@@ -36,6 +36,10 @@ type table[T any] struct {
 
 	fields  []ui.Field
 	filters []func(T) bool
+	// complete, if it is set, fills in what is costly to know of a row. It is called for the rows that need it.
+	complete func([]T)
+	// sortable, if it is set, says which columns can sort a list that is too long to count.
+	sortable func(key string) bool
 }
 
 // newTable makes a page's main table.
@@ -109,6 +113,12 @@ func (t *table[T]) show(rows []T) templ.Component {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row T) bool {
 			return slices.ContainsFunc(t.filters, func(keep func(T) bool) bool { return !keep(row) })
 		})
+	}
+	if t.complete != nil {
+		if t.wantsCSV() || state.sort != nil && state.sort.text != nil {
+			t.complete(rows)
+		}
+		t.complete(state.pick(rows))
 	}
 	t.offerCSV(func(yield func(T) bool) {
 		slices.Values(tableState[T]{sort: state.sort, descending: state.descending, limit: len(rows)}.pick(rows))(yield)
@@ -187,9 +197,11 @@ func (t *table[T]) firstPage(pairs ...string) string {
 	return t.here(append(pairs, t.prefix+"page", number)...) + t.fragment()
 }
 
+func (t *table[T]) wantsCSV() bool { return !t.fixed && t.Query.Get("csv") == t.csvName() }
+
 // offerCSV makes all the rows the answer, if the request asks for this table as CSV.
 func (t *table[T]) offerCSV(rows iter.Seq[T]) {
-	if t.fixed || t.Query.Get("csv") != t.csvName() {
+	if !t.wantsCSV() {
 		return
 	}
 	t.instead = func() error {
@@ -243,13 +255,17 @@ func (t *table[T]) showPage(state tableState[T], rows []T, total int) templ.Comp
 			view.Rows[r] = append(slices.Grow(view.Rows[r], len(t.columns)-i), cell(row))
 		}
 	}
-	t.addPager(view, state, total)
+	if t.sortable != nil {
+		t.addOpenEndedPager(view, state, len(rows))
+	} else {
+		t.addPager(view, state, total)
+	}
 	return view.View()
 }
 
 func (t *table[T]) head(c *column[T], state tableState[T]) ui.Head {
 	head := ui.Head{Title: c.title, Hint: c.hint, Class: c.class}
-	if t.fixed || c.key == "" {
+	if t.fixed || c.key == "" || t.sortable != nil && !t.sortable(c.key) {
 		return head
 	}
 	descending := c.number != nil // the largest first is what people look for

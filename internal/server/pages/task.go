@@ -5,7 +5,7 @@ import (
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
-	"historyd/internal/server/door"
+	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -13,7 +13,7 @@ import (
 func taskPage(p *page, stage *status.Stage) error {
 	task := insight.TaskOf(p.View, stage, p.ID("task"))
 	if task == nil {
-		return door.NotFound("unknown task: %s", p.Query.Get("task"))
+		return request.NotFound("unknown task: %s", p.Query.Get("task"))
 	}
 	p.heading("Task " + decimal(task.Get(status.TaskID)) + ": " + p.shortTitle(stage.Owner, stage.Title()))
 	p.frame.Outcome = task.State().String()

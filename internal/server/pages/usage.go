@@ -4,16 +4,23 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/a-h/templ"
+
+	"historyd/internal/answer"
 	"historyd/internal/format"
-	"historyd/internal/insight"
+	"historyd/internal/ledger"
 	"historyd/internal/status"
+	"historyd/internal/usage"
 	ui "historyd/web/templates"
 )
 
 // chartedUsers is how many users get a colour of their own.
 const chartedUsers = 7
 
-func consumerName(c *insight.Consumer) string {
+// listedSessions is how many sessions a page across applications has.
+const listedSessions = 200
+
+func consumerName(c *usage.Consumer) string {
 	if c.Untagged {
 		return userName(c.User) + " (outside sessions)"
 	}
@@ -25,73 +32,89 @@ func usagePage(p *page) error {
 	if p.App != nil {
 		p.heading("Who uses this server?")
 	}
-	source := p.Here()
-	p.notePending(source)
+	coverage := p.noteCoverage()
 	p.updateForNewLogs()
-	p.noteRights(source)
-	p.noteIncomplete(source, p.Period())
-	usage := source.Usage(p.Period())
+	p.noteRights(coverage)
+	p.noteIncomplete(p.Period())
+	filter := answer.UsageFilter{
+		Period:      p.Period(),
+		SessionText: strings.TrimSpace(p.Query.Get("sessions.q")),
+		MaxSessions: listedSessions,
+	}
+	if p.Query.Get("csv") == "sessions" {
+		filter.MaxSessions = ledger.ManyRows
+	}
+	report := p.Work().Usage(filter)
 	p.add(p.periodForm().View())
-	if len(usage.Users) == 0 {
-		p.add(ui.Empty("Nothing ran in this period" + whereVisible(source) + "."))
+	if len(report.Users) == 0 {
+		p.add(ui.Empty("Nothing ran in this period" + whereVisible(coverage) + "."))
 		return nil
 	}
 	var series []ui.Series
-	swatches := map[*insight.Consumer]string{}
-	for i, user := range usage.Users {
+	swatches := map[*usage.Consumer]string{}
+	for i, user := range report.Users {
 		if i < chartedUsers {
 			swatches[user] = fmt.Sprint("series-", i)
 			series = append(series, seriesOf(swatches[user], consumerName(user), user.Cores))
 			continue
 		}
 		if swatches[user] = "other"; i == chartedUsers {
-			series = append(series, seriesOf("other", "Others", make([]float64, insight.CoreSlots)))
+			series = append(series, seriesOf("other", "Others", make([]float64, usage.CoreSlots)))
 		}
 		for slot, cores := range user.Cores {
 			series[chartedUsers].Values[slot] += cores
 		}
 	}
-	type row = *insight.Consumer
+	type row = *usage.Consumer
 	users := newTable(p, "Users", "-coreTime", append([]column[row]{
 		textColumn("user", "User", consumerName).as(mainColumn).shownAs(func(c row) ui.Cell {
 			return ui.Cell{Swatch: swatches[c], Text: consumerName(c), Href: p.consumerLink(c), Below: overridesUsed(c)}
 		}),
-	}, consumerColumns(&usage.Total)...)...)
+	}, consumerColumns(&report.Total)...)...)
 	sessions := sideTable(p, "Sessions", "-coreTime", append([]column[row]{
 		textColumn("user", "Session", consumerName).as(mainColumn).shownAs(func(c row) ui.Cell {
 			cell := ui.Cell{
-				Text:  sessionName(c.SessionName, c.SessionID),
+				Text:  sessionName(c.Session.Name, c.Session.ID),
 				Below: append(ui.Sentence{{Text: userName(c.User), Style: ui.Line}}, overridesUsed(c)...),
 			}
-			if c.SessionID != "" {
-				cell.Href = p.site.app(c.App.Application).session(c.SessionID, c.User)
+			if c.Session.ID != "" {
+				cell.Href = p.site.session(c.Session)
 			}
 			return cell
 		}),
-		textColumn("session", "Session", func(c row) string { return c.SessionID }).csvOnly(),
-		textColumn("application", "Application", func(c row) string { return c.App.ID }).csvOnly(),
-	}, consumerColumns(&usage.Total)...)...)
-	byUser := func(c row, has matcher) bool { return has(c.User) || has(c.SessionID) || has(c.SessionName) }
+		textColumn("session", "Session", func(c row) string { return c.Session.ID }).csvOnly(),
+		textColumn("application", "Application", func(c row) string { return c.Session.AppID }).csvOnly(),
+	}, consumerColumns(&report.Total)...)...)
+	sessions.field(ui.Field{Name: "q", Label: "Text"})
+	var sessionList templ.Component
+	if len(report.Sessions) > 0 || filter.SessionText != "" {
+		sessionList = sessions.show(report.Sessions)
+	}
+	var sessionNote ui.Sentence
+	if report.MoreSessions {
+		sessionNote = note("The " + format.Count(listedSessions) + " with the most core time. The CSV has up to " +
+			format.Count(ledger.ManyRows) + ", and the filter looks through all.")
+	}
 	p.add(
 		ui.Facts(
 			append(
-				[]ui.Fact{figure("Operations", format.Quantity, usage.Total.Calls.Total())},
-				usageFacts(&usage.Total.Usage)...)...),
-		timeChart("Cores in use by user, on average", usage.Extent, series...).View(),
+				[]ui.Fact{figure("Operations", format.Quantity, report.Total.Calls.Total())},
+				usageFacts(report.Total.Used())...)...),
+		timeChart("Cores in use by user, on average", report.Extent, series...).View(),
 		section(
 			"Users",
 			note(
 				"Work outside a Connect or JDBC session counts for the owner of its application. A phase has "+
 					"its median, and below it its 95th percentile. Overrides are under the name.",
 			),
-			users.search(byUser).show(usage.Users),
+			users.search(func(c row, has matcher) bool { return has(c.User) }).show(report.Users),
 		),
-		section("Sessions", nil, sessions.search(byUser).showAny(usage.Sessions)),
+		section("Sessions", sessionNote, sessionList),
 	)
 	return nil
 }
 
-func (p *page) consumerLink(c *insight.Consumer) string {
+func (p *page) consumerLink(c *usage.Consumer) string {
 	switch {
 	case c.User == "":
 		return ""
@@ -106,20 +129,20 @@ func (p *page) consumerLink(c *insight.Consumer) string {
 	}
 }
 
-func consumerColumns(total *insight.Consumer) []column[*insight.Consumer] {
-	type row = *insight.Consumer
+func consumerColumns(total *usage.Consumer) []column[*usage.Consumer] {
+	type row = *usage.Consumer
 	all := []column[row]{
 		numberColumn(
 			"coreTime",
 			"Core time",
 			format.Millis,
-			func(c row) int64 { return c.Usage.CoreTime },
+			func(c row) int64 { return c.CoreTime },
 		).shownAs(func(c row) ui.Cell {
-			share := format.Percent(c.Usage.CoreTime, total.Usage.CoreTime)
-			return ui.Cell{Text: format.Duration(c.Usage.CoreTime), Below: note(share)}
+			share := format.Percent(c.CoreTime, total.CoreTime)
+			return ui.Cell{Text: format.Duration(c.CoreTime), Below: note(share)}
 		}).
 			explained("Each task attempt's launch to finish, times its CPUs"),
-		amountColumn("heldCores", "Cores held", func(c row) float64 { return c.HeldCores }).optional().
+		amountColumn("heldCores", "Cores held", func(c row) float64 { return c.HeldCores() }).optional().
 			explained("By running tasks, whose time so far is in the core time"),
 	}
 	all = append(all, tallyColumns(func(c row) *status.Tally { return &c.Calls })...)
@@ -141,21 +164,21 @@ func consumerColumns(total *insight.Consumer) []column[*insight.Consumer] {
 	}
 	return append(
 		all,
-		sparseColumn("input", "Input", format.Size, func(c row) int64 { return c.Usage.Input }),
-		sparseColumn("shuffleRead", "Shuffle read", format.Size, func(c row) int64 { return c.Usage.ShuffleRead }),
-		sparseColumn("shuffleWrite", "Shuffle write", format.Size, func(c row) int64 { return c.Usage.ShuffleWrite }),
-		sparseColumn("spill", "Spill", format.Size, func(c row) int64 { return c.Usage.Spill }),
+		sparseColumn("input", "Input", format.Size, func(c row) int64 { return c.Input }),
+		sparseColumn("shuffleRead", "Shuffle read", format.Size, func(c row) int64 { return c.ShuffleRead }),
+		sparseColumn("shuffleWrite", "Shuffle write", format.Size, func(c row) int64 { return c.ShuffleWrite }),
+		sparseColumn("spill", "Spill", format.Size, func(c row) int64 { return c.Spill }),
 		sparseColumn("rows", "Rows returned", format.Quantity, func(c row) int64 { return c.Rows }),
 		textColumn(
 			"overrides",
 			"Overrides",
-			func(c row) string { return strings.Join(c.Overrides.Pairs(), ";") },
+			func(c row) string { return strings.Join(c.Settings().Pairs(), ";") },
 		).csvOnly(),
 	)
 }
 
 // overridesUsed is a line for each of the first few settings, with all its values.
-func overridesUsed(c *insight.Consumer) (lines ui.Sentence) {
+func overridesUsed(c *usage.Consumer) (lines ui.Sentence) {
 	const most = 2
 	var used []string
 	for i, setting := range c.Overrides {
@@ -165,7 +188,7 @@ func overridesUsed(c *insight.Consumer) (lines ui.Sentence) {
 			used = append(used, strings.TrimPrefix(setting.Key, "spark.sql.")+"="+setting.Value)
 		}
 	}
-	all := format.Shorten(strings.Join(c.Overrides.Pairs(), "\n"), 2000)
+	all := format.Shorten(strings.Join(c.Settings().Pairs(), "\n"), 2000)
 	for i, text := range used[:min(len(used), most)] {
 		if text = format.Line(text, 50); i == most-1 && len(used) > most {
 			text += " and " + format.Count(int64(len(used)-most)) + " more"

@@ -6,10 +6,13 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"testing"
 
+	"historyd/internal/answer"
 	"historyd/internal/config"
 	"historyd/internal/history"
+	"historyd/internal/ledger"
 	"historyd/internal/redact"
 	"historyd/internal/server"
 	"historyd/internal/storage"
@@ -18,9 +21,10 @@ import (
 
 // Site is a running server.
 type Site struct {
-	URL     string // without the base path, and without a final slash
-	History *history.History
-	Server  *server.Server
+	URL string // without the base path, and without a final slash
+	answer.Sources
+	Server *server.Server
+	Stop   func() // for a test that starts another on the same store
 }
 
 // Start serves logDir until the test ends, and returns once every log is replayed. args are flags.
@@ -33,16 +37,30 @@ func Start(t testing.TB, logDir string, args ...string) *Site {
 	dir, err := backends.Open(t.Context(), logDir, cfg.Hadoop)
 	must(t, err)
 	logger := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
+	book, err := ledger.Open(t.Context(), ledger.Options{Address: cfg.Ledger, Masker: masker, Logger: logger})
+	must(t, err)
 	h, err := history.Open(history.Options{
-		Dirs: []storage.Dir{dir}, Store: cfg.Store, MaxBytes: cfg.StoreMaxBytes, Interval: cfg.ScanInterval, Masker: masker, Logger: logger,
+		Dirs:     []storage.Dir{dir},
+		Store:    cfg.Store,
+		MaxBytes: cfg.StoreMaxBytes,
+		Interval: cfg.ScanInterval,
+		Ledger:   book,
+		Keep:     cfg.Keep,
+		Masker:   masker,
+		Logger:   logger,
 	})
 	must(t, err)
-	t.Cleanup(h.Close)
-	handler := server.New(cfg, h, logger)
+	sources := answer.Sources{History: h, Ledger: book}
+	handler := server.New(cfg, sources, logger)
 	web := httptest.NewServer(handler)
-	t.Cleanup(web.Close)
+	stop := sync.OnceFunc(func() {
+		web.Close()
+		h.Close()
+		book.Close()
+	})
+	t.Cleanup(stop)
 	must(t, h.Settle(t.Context()))
-	return &Site{URL: web.URL, History: h, Server: handler}
+	return &Site{URL: web.URL, Sources: sources, Server: handler, Stop: stop}
 }
 
 // Get asks for path, and follows redirects. header is names and values in turn.

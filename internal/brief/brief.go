@@ -1,0 +1,116 @@
+// Package brief makes what the ledger keeps of an attempt from its store file.
+package brief
+
+import (
+	"iter"
+
+	"historyd/internal/finding"
+	"historyd/internal/kvstore"
+	"historyd/internal/ledger"
+	"historyd/internal/status"
+)
+
+// stepRows is about how many rows one step has.
+const stepRows = 500
+
+// Pass is what the caller knows of a pass beyond the file.
+type Pass struct {
+	Replay, Since    int64
+	LacksEarlierWork bool
+	// WithFindings is false while they would be too costly to work out again, as after each append.
+	WithFindings bool
+	End          ledger.PassEnd
+}
+
+// Steps yields the steps that bring the ledger up to a view, which must see the whole application.
+// The caller checks the view's Err before it applies one.
+func Steps(view *kvstore.View, pass Pass) iter.Seq[*ledger.Update] {
+	return func(yield func(*ledger.Update) bool) {
+		s := stepper{view: view, pass: pass, yield: yield}
+		s.beginStep()
+		s.step.Begins = true
+		changes := view.ChangesSince(pass.Since)
+		added := addEach(&s, changes.Sessions, addSession) &&
+			addEach(&s, changes.Operations, addRecord) &&
+			addEach(&s, changes.Queries, addQuery) &&
+			addEach(&s, changes.Hours, addHour)
+		if added {
+			s.step.End = passEnd(view, pass)
+			yield(s.step)
+		}
+	}
+}
+
+// stepper cuts a pass into steps.
+type stepper struct {
+	view  *kvstore.View
+	pass  Pass
+	yield func(*ledger.Update) bool
+	step  *ledger.Update
+}
+
+func (s *stepper) beginStep() {
+	s.step = &ledger.Update{
+		App:              s.view.App,
+		Replay:           s.pass.Replay,
+		Since:            s.pass.Since,
+		LacksEarlierWork: s.pass.LacksEarlierWork,
+	}
+}
+
+// addEach reports false once no more steps are wanted.
+func addEach[K any](s *stepper, keys []K, add func(*ledger.Update, *kvstore.View, K)) bool {
+	for _, key := range keys {
+		add(s.step, s.view, key)
+		if s.step.Rows() < stepRows {
+			continue
+		}
+		if !s.yield(s.step) {
+			return false
+		}
+		s.beginStep()
+	}
+	return true
+}
+
+func addSession(step *ledger.Update, view *kvstore.View, number int64) {
+	if session := view.Session(number); session != nil {
+		step.Sessions = append(step.Sessions, session)
+	}
+}
+
+func addHour(step *ledger.Update, view *kvstore.View, key status.HourKey) {
+	if hour := view.Hour(key); hour != nil {
+		step.Hours = append(step.Hours, hourOf(view, hour))
+	}
+}
+
+func hourOf(view *kvstore.View, hour *status.HourOfWork) ledger.Hour {
+	kept := ledger.Hour{HourOfWork: hour}
+	if session := view.Session(hour.Key.Session); session != nil {
+		kept.SessionID = session.ID
+	}
+	return kept
+}
+
+func passEnd(view *kvstore.View, pass Pass) *ledger.PassEnd {
+	end := pass.End
+	end.Revision = view.Revision()
+	for _, hour := range view.OpenHours() {
+		end.OpenHours = append(end.OpenHours, hourOf(view, hour))
+	}
+	if !pass.WithFindings {
+		return &end
+	}
+	end.Findings = []ledger.Finding{}
+	for _, found := range finding.OfApplication(view) {
+		end.Findings = append(end.Findings, ledger.Finding{
+			Rule:     string(found.Rule),
+			Title:    found.Title,
+			Evidence: found.Evidence,
+			Advice:   found.Advice,
+			AtStake:  found.AtStake,
+		})
+	}
+	return &end
+}

@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+
+	"historyd/internal/access"
+)
+
+// Reader asks the ledger for one viewer, on one goroutine. What the viewer may not see reads as absent.
+//
+// A failed read also reads as absent, and sets Err: check that before an answer goes out.
+type Reader struct {
+	ledger *Ledger
+	ctx    context.Context
+	viewer access.Viewer
+	err    error
+
+	// These are read when they are first needed.
+	rights   *rights
+	attempts map[int64]*Attempt // by id
+}
+
+// For starts reading.
+func (l *Ledger) For(ctx context.Context, viewer access.Viewer) *Reader {
+	return &Reader{ledger: l, ctx: ctx, viewer: viewer, attempts: map[int64]*Attempt{}}
+}
+
+// Err is the first error of any read.
+func (r *Reader) Err() error { return r.err }
+
+// read runs work on one snapshot, unless an earlier read has failed.
+func (r *Reader) read(work func(*transaction)) {
+	if r.err != nil {
+		return
+	}
+	err := ErrRemasking
+	if r.ledger.Masked() {
+		err = r.ledger.read(r.ctx, func(tx *transaction) {
+			if r.rights == nil {
+				r.rights = tx.rightsOf(r.viewer)
+			}
+			work(tx)
+		})
+	}
+	if err != nil {
+		r.err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+// maxCachedAttempts bounds the memory of a reader that goes through a long list.
+const maxCachedAttempts = 2000
+
+// loadAttempts makes sure that r.attempts has some.
+func (r *Reader) loadAttempts(tx *transaction, ids []int64) {
+	if len(r.attempts) > maxCachedAttempts {
+		clear(r.attempts)
+	}
+	var missing []int64
+	for _, id := range ids {
+		if r.attempts[id] == nil {
+			missing = append(missing, id)
+		}
+	}
+	if len(missing) > 0 {
+		for _, attempt := range tx.attempts(inNumbers("id", missing)) {
+			r.attempts[attempt.id] = attempt
+		}
+	}
+}
+
+// Window is the part of a list that is asked for.
+type Window struct {
+	// Sort is one of the list's orders, which each list names.
+	Sort          string
+	Descending    bool
+	Offset, Limit int
+}
