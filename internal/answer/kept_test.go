@@ -181,7 +181,8 @@ func wantNoTrace(t *testing.T, address, text string) {
 
 // withWord is a log whose statements and errors name a table that no other log has.
 func withWord(id, word string) []byte {
-	return bytes.ReplaceAll(logtest.Clean(id), []byte("ordrs"), []byte(word))
+	// Tags are never masked, so the one that has the table's name is left as it is.
+	return []byte(strings.NewReplacer("-sales.ordrs", "-sales.ordrs", "ordrs", word).Replace(string(logtest.Clean(id))))
 }
 
 func TestForgottenStaysForgotten(t *testing.T) {

@@ -40,15 +40,10 @@ func addRecord(step *ledger.Update, view *kvstore.View, number int64) {
 	step.Records = append(step.Records, record)
 }
 
-// withoutDetail leaves out what only means something inside one store file, and when exactly the cores were busy.
+// withoutDetail leaves out what only means something inside one store file.
 func withoutDetail(stored *status.Operation) *status.Operation {
 	record := *stored
 	record.Statement, record.Readable, record.Error = 0, 0, 0
-	record.Usage.Profile = status.Profile{}
-	if stored.Open != nil {
-		record.Open = new(*stored.Open)
-		record.Open.Usage.Profile = status.Profile{}
-	}
 	return &record
 }
 

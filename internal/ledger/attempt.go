@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 
 	"historyd/internal/status"
@@ -65,8 +66,8 @@ type Attempt struct {
 	audience int64
 	retried  bool
 	findings string // JSON
-	// indexed is what its text index was made from.
-	indexed string
+	// indexed is what its text index has, once it has been read for a change.
+	indexed document
 }
 
 // attemptColumns are in the order in which attempts scans them.
@@ -85,17 +86,46 @@ func (t *transaction) attempts(condition clause) (found []*Attempt) {
 	return found
 }
 
+// attemptsToChange are like attempts, but can be saved again.
+func (b *batch) attemptsToChange(condition clause) []*Attempt {
+	found := b.attempts(condition)
+	for _, attempt := range found {
+		attempt.indexed = attempt.document()
+	}
+	return found
+}
+
 // attempt is nil if the ledger does not have it.
-func (t *transaction) attempt(key Key) *Attempt {
-	for _, found := range t.attempts(key.matches()) {
-		found.indexed = searchableText(found.App)
+func (b *batch) attempt(key Key) *Attempt {
+	for _, found := range b.attemptsToChange(key.matches()) {
 		return found
 	}
 	return nil
 }
 
-func searchableText(app *status.Application) string {
-	return strings.Join(append([]string{app.ID, app.Name, app.User}, app.Tables...), "\n")
+// document is what the attempt is found by.
+func (a *Attempt) document() document {
+	app := a.App
+	tokens := documentOf(append([]string{app.ID, app.Name, app.User}, app.Tables...)...)
+	tokens = append(tokens, audienceLabel(a.audience), ownerLabel(nameKey(app.User)))
+	tokens = append(tokens, wordLabel(app.Outcome().String()), wordLabel(kindOf(app)))
+	if isLasting(app.Start, app.Now()) {
+		tokens = append(tokens, lastingLabel)
+	}
+	for _, user := range usersOf(app) {
+		tokens = append(tokens, userLabel(user))
+	}
+	return tokens
+}
+
+// usersOf are those of a server, as keys.
+func usersOf(app *status.Application) (users []string) {
+	if app.Connect != nil {
+		for _, counts := range app.Connect.Users {
+			users = append(users, nameKey(counts.User))
+		}
+	}
+	return users
 }
 
 // The kinds of application.
@@ -159,11 +189,19 @@ func (b *batch) saveAttempt(a *Attempt) {
 		field{"log", toJSON(a.Log)},
 		field{"summary", toJSON(app)},
 		field{"findings", a.findings}))
-	if text := searchableText(app); text != a.indexed {
-		if a.indexed != "" {
-			b.removeText("attempts", a.id)
+	if text := a.document(); !slices.Equal(text, a.indexed) {
+		b.unindexAttempt(a)
+		b.addText("attempts", a.id, text)
+		for _, user := range usersOf(app) {
+			b.exec(insertInto("attempt_users", "", field{"attempt", a.id}, field{"who", user}))
 		}
-		b.addText("attempts", a.id, documentOf(text))
 		a.indexed = text
+	}
+}
+
+func (b *batch) unindexAttempt(a *Attempt) {
+	if a.indexed != nil {
+		b.removeText("attempts", a.id)
+		b.exec(sqlOf("DELETE FROM attempt_users WHERE attempt = ?", a.id))
 	}
 }

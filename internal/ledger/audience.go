@@ -90,14 +90,14 @@ func (r *rights) waysToAttempts() []clause {
 	if r.all {
 		return []clause{allOf()}
 	}
-	ownSessions := sqlOf("id IN (SELECT attempt FROM sessions WHERE").thenClause(inTexts("who", r.users)).then(")")
+	ownSessions := sqlOf("id IN (SELECT attempt FROM attempt_users WHERE").thenClause(inTexts("who", r.users)).then(")")
 	return []clause{inNumbers("audience", r.audiences), ownSessions}
 }
 
 // maxLabels bounds a text query. A viewer in more audiences sees so much that labels would save little.
 const maxLabels = 200
 
-// labels are such that each visible record or session has one. They are nil if they would not narrow a search.
+// labels are such that a row is visible if it has one. They are nil for an admin, and if they are too many.
 func (r *rights) labels() (labels []string) {
 	if r.all || len(r.audiences) > maxLabels {
 		return nil

@@ -89,6 +89,8 @@ func (b *batch) endOpenWork(attempt *Attempt) {
 	for _, row := range b.records(sqlOf("attempt = ? AND outcome = 'RUNNING'", attempt.id)) {
 		b.removeRecord(row)
 		row.Abandoned = app.Now()
+		row.Open = withoutHeldCores(row.Open)
+		row.body = toJSON(row.Operation)
 		b.addRecord(attempt, row)
 	}
 	for _, row := range b.hours(sqlOf("attempt = ? AND part = ?", attempt.id, openTasks)) {
@@ -137,4 +139,11 @@ func (t *transaction) logOf(key Key) LogState {
 		return LogState{}
 	}
 	return *fromJSON[LogState](t, log)
+}
+
+func withoutHeldCores(open *status.OpenWork) *status.OpenWork {
+	if open == nil {
+		return nil
+	}
+	return &status.OpenWork{Usage: open.Usage}
 }

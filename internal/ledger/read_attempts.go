@@ -49,7 +49,10 @@ func isNewestOf(condition clause) clause {
 func (r *Reader) selectAttempts(period status.Period) *selection {
 	s := &selection{table: "attempts", ways: r.rights.waysToAttempts()}
 	s.startedIn(status.Period{To: period.To})
-	s.aliveIn(period, "last_event", func(time int64) clause { return sqlOf("id >= ?", firstID(time)) })
+	if period.From != 0 {
+		first := firstID(period.From - status.Day)
+		s.aliveSince = &aliveSince{period.From, "last_event", sqlOf("id >= ?", first), first}
+	}
 	return s
 }
 
@@ -67,8 +70,14 @@ func (r *Reader) selectApplications(tx *transaction, filter AttemptFilter) *sele
 	if filter.OnlyWithLogs {
 		s.require("gone + 0 = 0")
 	}
+	labelSets := [][]string{r.rights.labels()}
 	if len(filter.Users) > 0 {
 		s.where = append(s.where, inTexts("owner", nameKeys(filter.Users)))
+		var owners []string
+		for _, owner := range nameKeys(filter.Users) {
+			owners = append(owners, ownerLabel(owner))
+		}
+		labelSets = append(labelSets, owners)
 	}
 	// Only the narrowest condition may use its index. Most applications are classic, and have finished.
 	hasWayIn := len(filter.Users) > 0
@@ -81,11 +90,13 @@ func (r *Reader) selectApplications(tx *transaction, filter AttemptFilter) *sele
 	}
 	if filter.Kind != "" {
 		require(sqlOf("kind = ?", filter.Kind), filter.Kind != Classic)
+		labelSets = append(labelSets, []string{wordLabel(filter.Kind)})
 	}
 	if filter.Outcome != status.Pending {
 		require(sqlOf("outcome = ?", filter.Outcome.String()), filter.Outcome != status.Finished)
+		labelSets = append(labelSets, []string{wordLabel(filter.Outcome.String())})
 	}
-	s.mentioning(tx, filter.Text)
+	s.mentioning(tx, filter.Text, labelSets...)
 	return s
 }
 

@@ -19,9 +19,7 @@ func (r *Reader) Coverage() (coverage Coverage) {
 		pending := sqlOf("SELECT count(*) FROM attempts" + tx.engine.using("attempts_pending") + " WHERE pending = 1 AND")
 		coverage.Pending = int(tx.number(pending.thenClause(ways[0])))
 		if !r.rights.all {
-			ownOnly := sqlOf("SELECT 1 FROM sessions WHERE").thenClause(inTexts("who", r.rights.users)).
-				then("AND NOT").thenClause(ways[0]).then("LIMIT 1")
-			coverage.SeesOnlyOwnWork = tx.number(ownOnly) == 1
+			coverage.SeesOnlyOwnWork = exists(ways[1].then("AND NOT").thenClause(onlyChecked(ways[0])))
 		}
 		coverage.SeesAny = coverage.SeesOnlyOwnWork || exists(ways[0])
 	})

@@ -60,11 +60,11 @@ func (r *Reader) selectRecords(tx *transaction, filter RecordFilter) *selection 
 	if filter.Outcome != status.Pending {
 		// It is written out, since a partial index serves only a condition that it can see.
 		s.require("outcome = '" + filter.Outcome.String() + "'")
-		labelSets = append(labelSets, []string{outcomeLabel(filter.Outcome.String())})
+		labelSets = append(labelSets, []string{wordLabel(filter.Outcome.String())})
 	}
 	if filter.OnlyFailures {
 		s.require("failed > 0 AND failed >= ? AND failed < ?", filter.Period.From, filter.Period.End())
-		labelSets = append(labelSets, []string{outcomeLabel(status.Failed.String())})
+		labelSets = append(labelSets, []string{failureLabel})
 	} else {
 		s.startedIn(filter.Period)
 	}
@@ -76,11 +76,14 @@ func (r *Reader) selectRecords(tx *transaction, filter RecordFilter) *selection 
 	}
 	if filter.AsCalls {
 		s.require("in_fetch = 0")
+		labelSets = append(labelSets, []string{callLabel})
 	}
 	if filter.Statement != 0 {
 		s.require("statement <> 0 AND statement = ?", int64(filter.Statement))
 	}
 	s.mentioning(tx, filter.Text, labelSets...)
+	hasOtherConditions := filter.Session != "" || filter.OnlyFailures || filter.OnlyOperations || filter.Statement != 0
+	s.isAllLabels = !hasOtherConditions && (r.rights.all || len(labelSets[0]) > 0)
 	return s
 }
 

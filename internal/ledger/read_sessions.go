@@ -16,7 +16,10 @@ func (r *Reader) selectSessions(tx *transaction, key *Key, text string, period s
 	if period.To != 0 {
 		s.require("first_work <= ?", period.To)
 	}
-	s.aliveIn(period, "last_work", func(time int64) clause { return sqlOf("first_work >= ?", time) })
+	if period.From != 0 {
+		beganLater := sqlOf("first_work >= ?", period.From-status.Day)
+		s.aliveSince = &aliveSince{time: period.From, endColumn: "last_work", beganLater: beganLater}
+	}
 	s.mentioning(tx, text, labelSets...)
 	return s
 }

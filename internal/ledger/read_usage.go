@@ -122,6 +122,9 @@ func (s *usageSum) addSessions() {
 	sessions := s.selectSessions(s.tx, s.query.Attempt, s.query.SessionText, s.report.Period)
 	order := ordering{column: "core_time", descending: true, index: "sessions_by_core_time"}
 	most := s.query.MaxSessions
+	if most == 0 {
+		return
+	}
 	var coreTimes []int64 // of those that are listed, in ascending order
 	for offset, step := 0, most+most/4+1; ; offset, step = offset+step, 2*step {
 		ids := sessions.ids(s.tx, order, offset, step)

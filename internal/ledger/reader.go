@@ -19,11 +19,12 @@ type Reader struct {
 	// These are read when they are first needed.
 	rights   *rights
 	attempts map[int64]*Attempt // by id
+	counts   map[string]int
 }
 
 // For starts reading.
 func (l *Ledger) For(ctx context.Context, viewer access.Viewer) *Reader {
-	return &Reader{ledger: l, ctx: ctx, viewer: viewer, attempts: map[int64]*Attempt{}}
+	return &Reader{ledger: l, ctx: ctx, viewer: viewer, attempts: map[int64]*Attempt{}, counts: map[string]int{}}
 }
 
 // Err is the first error of any read.
@@ -37,6 +38,7 @@ func (r *Reader) read(work func(*transaction)) {
 	err := ErrRemasking
 	if r.ledger.Masked() {
 		err = r.ledger.read(r.ctx, func(tx *transaction) {
+			tx.counts = r.counts
 			if r.rights == nil {
 				r.rights = tx.rightsOf(r.viewer)
 			}

@@ -61,6 +61,11 @@ func (b *batch) putRecord(attempt *Attempt, record Record) {
 		body:      toJSON(record.Operation),
 		texts:     toJSON(record.Texts),
 	}
+	// Most records are new, and trying that first saves looking each up.
+	if b.insertRecord(attempt, row, idFor(row.Started, attempt.id+row.Number)) {
+		b.keepSession(attempt, row.Operation)
+		return
+	}
 	for _, old := range b.records(sqlOf("attempt = ? AND identity = ?", attempt.id, row.identity())) {
 		// Once the log has lost work, a record that had ended knows more than any replay of what is left.
 		if attempt.Log.FrozenUntil != 0 && old.replay != row.replay && old.Outcome() != status.Running {
@@ -86,6 +91,11 @@ func (b *batch) withdraw(attempt *Attempt, number int64) {
 }
 
 func (b *batch) addRecord(attempt *Attempt, row *recordRow) {
+	b.insertRecord(attempt, row, b.freeID("records", row.Started, attempt.id+row.Number))
+}
+
+// insertRecord reports false if the id is taken, or if the attempt has the record already.
+func (b *batch) insertRecord(attempt *Attempt, row *recordRow, id int64) bool {
 	var failed, cause, statement int64
 	if row.IsFailure() {
 		failed, cause = row.Failed, CauseID(row.Cause.Group)
@@ -93,9 +103,8 @@ func (b *batch) addRecord(attempt *Attempt, row *recordRow) {
 	if row.Kind == status.KindOperation && !row.InFetch() && !row.OnlyPrepared() {
 		statement = int64(row.Fingerprint)
 	}
-	row.id = b.freeID("records", row.Started, attempt.id+row.Number)
-	b.exec(insertInto("records", "",
-		field{"id", row.id},
+	insert := insertInto("records", "",
+		field{"id", id},
 		field{"attempt", row.attempt},
 		field{"identity", row.identity()},
 		field{"replay", row.replay},
@@ -109,10 +118,14 @@ func (b *batch) addRecord(attempt *Attempt, row *recordRow) {
 		field{"statement", statement},
 		field{"failed", failed},
 		field{"cause", cause},
-		field{"body", toJSON(row.Operation)},
-		field{"texts", row.texts}))
-	b.addText("records", row.id, b.recordDocument(attempt, row))
+		field{"body", row.body},
+		field{"texts", row.texts})
+	if b.exec(insert.then("ON CONFLICT DO NOTHING")) == 0 {
+		return false
+	}
+	b.addText("records", id, b.recordDocument(attempt, row))
 	b.countRecord(row, 1)
+	return true
 }
 
 func (b *batch) removeRecord(row *recordRow) {
@@ -149,6 +162,13 @@ func (b *batch) recordDocument(attempt *Attempt, row *recordRow) document {
 		searched = append(searched, texts.Chain...)
 	}
 	searched = append(searched, texts.Statement)
-	return append(documentOf(searched...),
-		audienceLabel(row.audience), attemptLabel(row.attempt), userLabel(row.who), outcomeLabel(row.Outcome().String()))
+	tokens := append(documentOf(searched...),
+		audienceLabel(row.audience), attemptLabel(row.attempt), userLabel(row.who), wordLabel(row.Outcome().String()))
+	if !row.InFetch() {
+		tokens = append(tokens, callLabel)
+	}
+	if row.IsFailure() {
+		tokens = append(tokens, failureLabel)
+	}
+	return tokens
 }

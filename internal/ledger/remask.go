@@ -76,11 +76,10 @@ func (m remasker) maskEach(lists ...[]string) {
 }
 
 func (m remasker) attempts(b *batch, condition clause) (last int64) {
-	for _, attempt := range b.attempts(condition) {
+	for _, attempt := range b.attemptsToChange(condition) {
 		last = attempt.id
 		app := attempt.App
 		before := toJSON(app) + attempt.findings
-		attempt.indexed = searchableText(app)
 		m.mask(&app.Name)
 		m.maskEach(app.Tables)
 		for i := range app.Losses.First {
@@ -120,8 +119,8 @@ func (m remasker) records(b *batch, condition clause) (last int64) {
 		row.Operation = fromJSON[status.Operation](b.transaction, old.body)
 		texts := fromJSON[Texts](b.transaction, old.texts)
 		m.maskRecord(row.Operation, texts)
-		row.texts = toJSON(texts)
-		if row.texts == old.texts && toJSON(row.Operation) == toJSON(old.Operation) {
+		row.body, row.texts = toJSON(row.Operation), toJSON(texts)
+		if row.texts == old.texts && row.body == toJSON(old.Operation) {
 			continue
 		}
 		for _, attempt := range b.attempts(sqlOf("id = ?", old.attempt)) {

@@ -12,7 +12,7 @@ const removalStep = 1000
 func (b *batch) remove(attempt *Attempt) {
 	b.removeRows(sqlOf("attempt = ?", attempt.id))
 	b.exec(sqlOf("DELETE FROM attempts WHERE id = ?", attempt.id))
-	b.removeText("attempts", attempt.id)
+	b.unindexAttempt(attempt)
 }
 
 // removeRows takes out the records, hours and sessions that meet a condition.
@@ -44,7 +44,7 @@ func (b *batch) removeSomeWork(condition clause) int {
 func (l *Ledger) removeAll(ctx context.Context, condition clause) (count int, err error) {
 	for more := true; more && err == nil; {
 		err = l.write(ctx, func(b *batch) {
-			attempts := b.attempts(condition.then("LIMIT ?", removalStep/10))
+			attempts := b.attemptsToChange(condition.then("LIMIT ?", removalStep/10))
 			more = len(attempts) > 0
 			rows := 0
 			for _, attempt := range attempts {
@@ -52,7 +52,6 @@ func (l *Ledger) removeAll(ctx context.Context, condition clause) (count int, er
 				if rows >= removalStep {
 					// If its log comes back before the rest is removed, all of it must be recorded again.
 					attempt.Log.Recorded, attempt.Log.Revision = 0, 0
-					attempt.indexed = searchableText(attempt.App)
 					b.saveAttempt(attempt)
 					return
 				}

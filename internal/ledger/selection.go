@@ -6,9 +6,6 @@ import (
 	"historyd/internal/status"
 )
 
-// ManyRows is where counting stops. A longer list is said to have more than this.
-const ManyRows = 10_000
-
 // selection picks rows of a table, in a way that lets the database walk an index however many rows there are.
 type selection struct {
 	table string
@@ -20,6 +17,20 @@ type selection struct {
 	text *textQuery
 	// The ids lie from firstID up to endID, unless that is zero.
 	firstID, endID int64
+	// isAllLabels means that the text and its labels say all that the conditions do, so a count needs no row.
+	isAllLabels bool
+	// aliveSince, unless it is nil, keeps the rows that had not ended by some time.
+	aliveSince *aliveSince
+}
+
+// aliveSince finds the rows that end after a time. Those that are not lasting began at most a day before it,
+// and the others are few.
+type aliveSince struct {
+	time       int64
+	endColumn  string
+	beganLater clause // than a day before the time
+	// firstID says the same of ids, if they follow the rows' starts. Otherwise it is zero.
+	firstID int64
 }
 
 func (s *selection) require(condition string, args ...any) {
@@ -45,21 +56,6 @@ func (s *selection) continueAfter(id int64, descending bool) {
 	}
 }
 
-// aliveIn keeps the rows that began before a period's end, and ended after its start.
-// startedSince is the condition for a row that began at a time or later, and last is the column of its end.
-func (s *selection) aliveIn(period status.Period, last string, startedSince func(int64) clause) {
-	if period.From == 0 {
-		return
-	}
-	s.require(last+" + 0 >= ?", period.From)
-	// A row that is not lasting began at most a day earlier, and the others are few.
-	lasting := allOf(sqlOf("lasting = 1 AND "+last+" >= ?", period.From), anyOf(s.ways...))
-	for i, way := range s.ways {
-		s.ways[i] = allOf(way, startedSince(period.From-status.Day))
-	}
-	s.ways = append(s.ways, lasting)
-}
-
 // mentioning keeps the rows that have a text's words. An empty text keeps all, and one without words keeps none.
 func (s *selection) mentioning(tx *transaction, text string, labelSets ...[]string) {
 	if text == "" {
@@ -77,13 +73,8 @@ func (s *selection) mentioning(tx *transaction, text string, labelSets ...[]stri
 		whole := tx.engine.matchText(textQuery{phrases: []phrase{{tokens: word}}})
 		last.isPrefix = tx.countUpTo(sqlOf("SELECT 1 FROM "+textIndexOf(s.table)+" w WHERE").thenClause(whole)) <= ManyRows
 	}
-	query.labelSets = slices.DeleteFunc(labelSets, func(labels []string) bool { return len(labels) == 0 })
+	query.labelSets = slices.DeleteFunc(slices.Clone(labelSets), func(labels []string) bool { return len(labels) == 0 })
 	s.text = &query
-}
-
-// countUpTo counts a query's rows, up to one more than ManyRows.
-func (t *transaction) countUpTo(query clause) int {
-	return int(t.number(sqlOf("SELECT count(*) FROM (").thenClause(query).then("LIMIT ?) counted", ManyRows+1)))
 }
 
 // idColumn is what the leading table knows a row's id as.
@@ -94,46 +85,84 @@ func (s *selection) idColumn() string {
 	return "t.id"
 }
 
-// sources are a FROM and WHERE for each way. With an index there is one, which walks that.
-func (s *selection) sources(tx *transaction, index string) (all []clause) {
-	from, where, ways := "FROM "+s.table+" t", slices.Clone(s.where), s.ways
+// conditions are those that every source has.
+func (s *selection) conditions() []clause {
+	where := slices.Concat(s.where, s.idRange())
+	if alive := s.aliveSince; alive != nil {
+		where = append(where, sqlOf(alive.endColumn+" + 0 >= ?", alive.time))
+	}
+	return where
+}
+
+func (s *selection) idRange() (where []clause) {
 	if s.firstID != 0 {
 		where = append(where, sqlOf(s.idColumn()+" >= ?", s.firstID))
 	}
 	if s.endID != 0 {
 		where = append(where, sqlOf(s.idColumn()+" < ?", s.endID))
 	}
-	switch {
-	case s.text != nil:
-		from = "FROM " + textIndexOf(s.table) + " w CROSS JOIN " + s.table + " t"
-		where = append(where, sqlOf("t.id = w.rowid"), tx.engine.matchText(*s.text))
-		ways = []clause{anyOf(ways...)}
-	case index != "":
-		from += tx.engine.using(index)
-		ways = []clause{anyOf(ways...)}
+	return where
+}
+
+// sources are each a FROM with its WHERE. Together they have all the rows, and they may have some in common.
+// With an index there is one, which walks that.
+func (s *selection) sources(tx *transaction, index string) (all []clause) {
+	if s.text != nil {
+		return s.textSources(tx)
 	}
-	for _, way := range ways {
-		all = append(all, sqlOf(from+" WHERE").thenClause(allOf(allOf(where...), way)))
+	source := func(index string, conditions ...clause) clause {
+		from := "FROM " + s.table + " t"
+		if index != "" {
+			from += tx.engine.using(index)
+		}
+		return sqlOf(from + " WHERE").thenClause(allOf(slices.Concat(s.conditions(), conditions)...))
+	}
+	if index != "" {
+		return []clause{source(index, onlyChecked(anyOf(s.ways...)))}
+	}
+	alive := s.aliveSince
+	for _, way := range s.ways {
+		if alive != nil {
+			way = allOf(way, alive.beganLater)
+		}
+		all = append(all, source("", way))
+	}
+	if alive != nil {
+		lasting := sqlOf("lasting = 1 AND "+alive.endColumn+" >= ? AND NOT", alive.time).thenClause(onlyChecked(alive.beganLater))
+		all = append(all, source(s.table+"_lasting", lasting, onlyChecked(anyOf(s.ways...))))
 	}
 	return all
 }
 
+func (s *selection) textSources(tx *transaction) []clause {
+	source := func(text textQuery, conditions ...clause) clause {
+		from := sqlOf("FROM " + textIndexOf(s.table) + " w CROSS JOIN " + s.table + " t WHERE t.id = w.rowid AND")
+		conditions = append(conditions, tx.engine.matchText(text), onlyChecked(anyOf(s.ways...)))
+		return from.thenClause(allOf(slices.Concat(conditions, s.conditions())...))
+	}
+	alive := s.aliveSince
+	if alive == nil || alive.firstID == 0 {
+		return []clause{source(*s.text)}
+	}
+	lasting := *s.text
+	lasting.labelSets = append(slices.Clip(lasting.labelSets), []string{lastingLabel})
+	return []clause{
+		source(*s.text, sqlOf("w.rowid >= ?", alive.firstID)),
+		source(lasting, sqlOf("w.rowid < ?", alive.firstID)),
+	}
+}
+
 // count is exact up to ManyRows, and one more beyond that.
 func (s *selection) count(tx *transaction) int {
-	sources := s.sources(tx, "")
-	if len(sources) == 1 {
-		return tx.countUpTo(sqlOf("SELECT 1").thenClause(sources[0]))
+	if s.text != nil && s.isAllLabels {
+		conditions := append(s.idRange(), tx.engine.matchText(*s.text))
+		return tx.countUpTo(sqlOf("SELECT 1 FROM " + textIndexOf(s.table) + " w WHERE").thenClause(allOf(conditions...)))
 	}
-	var ids []int64
-	for _, source := range sources {
-		ids = append(ids, tx.numbers(sqlOf("SELECT t.id").thenClause(source).then("LIMIT ?", ManyRows+1))...)
-		slices.Sort(ids)
-		ids = slices.Compact(ids)
-		if len(ids) > ManyRows {
-			return ManyRows + 1
-		}
+	var queries []clause
+	for _, source := range s.sources(tx, "") {
+		queries = append(queries, sqlOf("SELECT t.id").thenClause(source))
 	}
-	return len(ids)
+	return tx.countUpTo(queries...)
 }
 
 // ordering sorts a selection by a column, and then by id.

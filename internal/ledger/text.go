@@ -102,7 +102,16 @@ func label(kind string, value int64) string {
 func audienceLabel(audience int64) string { return label("a", audience) }
 func attemptLabel(attempt int64) string   { return label("t", attempt) }
 func userLabel(user string) string        { return label("u", hashOf(user)) }
-func outcomeLabel(outcome string) string  { return "_o" + strings.Join(tokensOf(outcome), "") }
+func ownerLabel(user string) string       { return label("o", hashOf(user)) }
+
+// wordLabel is for an outcome or a kind.
+func wordLabel(word string) string { return "_" + strings.Join(tokensOf(word), "") }
+
+const (
+	lastingLabel = "_lasting"
+	callLabel    = "_call" // any record but a spark.sql() command that its fetch stands for
+	failureLabel = "_failure"
+)
 
 // phrase is tokens that must come one after another.
 type phrase struct {

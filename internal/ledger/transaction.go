@@ -12,7 +12,9 @@ type transaction struct {
 	engine   engine
 	tx       *sql.Tx
 	prepared map[string]statement
-	err      error
+	// counts has those that a reader has asked for before.
+	counts map[string]int
+	err    error
 }
 
 func (l *Ledger) transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*transaction)) error {

@@ -68,10 +68,15 @@ const (
 // firstID is the lowest id of a row that started at a time.
 func firstID(time int64) int64 { return min(max(time, 0), latestIDTime) << idNumberBits }
 
-// freeID finds an id that a table does not have yet. The same number gives the same id, unless that is taken.
-func (t *transaction) freeID(table string, time, number int64) int64 {
+// idFor is the same for the same time and number, so that replicas and rebuilds order their rows alike.
+func idFor(time, number int64) int64 {
 	const numberMask = 1<<idNumberBits - 1
-	id := firstID(time) + max(1, number&numberMask)
+	return firstID(time) + max(1, number&numberMask)
+}
+
+// freeID is idFor or, if a table has that, the next that it does not have.
+func (t *transaction) freeID(table string, time, number int64) int64 {
+	id := idFor(time, number)
 	for t.number(sqlOf("SELECT 1 FROM "+table+" WHERE id = ?", id)) == 1 {
 		id++
 	}

@@ -5,7 +5,7 @@ import "cmp"
 //msgp:tuple Application ACL Connect UserCounts Counts Environment ResourceProfile ExecutorRequest
 
 // Application is one attempt of an application. A log's head and tail give the fields down to ACL;
-// the rest take a replay.
+// the rest take a replay. The ledger keeps it as JSON, so its fields keep their names.
 type Application struct {
 	ID, AttemptID string
 	Name, User    string

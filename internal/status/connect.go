@@ -50,44 +50,45 @@ const (
 )
 
 // Operation is one Spark Connect request that executes a plan, or one statement of a Thrift server.
+// The ledger keeps it as JSON, so its fields keep their names.
 type Operation struct {
 	Number int64 // from 1, in order of appearance
 	Kind   Kind
 	ID     string // for other kinds, the id of the job, query or stream run
 	Tag    string // the job tag or, of a Thrift statement, the job group
 	// Thrift marks a statement, for which Analyzed is the start of its first query and Ready is never set.
-	Thrift bool
+	Thrift bool `json:",omitempty"`
 
 	User        string
-	SessionID   string
-	Session     int64 // Session.Number
-	SessionName string
-	Tags        []string
+	SessionID   string   `json:",omitempty"`
+	Session     int64    `json:",omitempty"` // Session.Number
+	SessionName string   `json:",omitempty"`
+	Tags        []string `json:",omitempty"`
 
 	Title       string
-	Statement   Blob
-	Readable    Blob   // the whole statement as people read it, of which Title may be only a part
-	CallSite    string // the line of the user's code that the request or query came from, or ""
-	Fingerprint uint64 // equal for runs of one statement
-	Cut         bool   // Spark shortened the statement
-	Tables      []string
-	Role        Role
-	Partner     int64 // the other half of a spark.sql() call, or zero
+	Statement   Blob     `json:",omitempty"`
+	Readable    Blob     `json:",omitempty"` // the whole statement as people read it, of which Title may be only a part
+	CallSite    string   `json:",omitempty"` // the line of the user's code that the request or query came from, or ""
+	Fingerprint uint64   `json:",omitempty"` // equal for runs of one statement
+	Cut         bool     `json:",omitempty"` // Spark shortened the statement
+	Tables      []string `json:",omitempty"`
+	Role        Role     `json:",omitempty"`
+	Partner     int64    `json:",omitempty"` // the other half of a spark.sql() call, or zero
 	// A fetch has these of its command, so that it can stand for the call in any list.
-	CommandStart, CommandTime int64
+	CommandStart, CommandTime int64 `json:",omitempty"`
 
-	Started, Analyzed, Ready, Finished int64
-	Failed, Canceled, Closed           int64
-	Abandoned                          int64 // when its session or application ended with it open
+	Started, Analyzed, Ready, Finished int64 `json:",omitempty"`
+	Failed, Canceled, Closed           int64 `json:",omitempty"`
+	Abandoned                          int64 `json:",omitempty"` // when its session or application ended with it open
 
-	Rows      *int64
-	Error     Blob
-	Cause     *Cause
-	Culprit   *Culprit // of its first job that failed by itself
-	Queries   int64
-	Overrides *Settings // of its first query
+	Rows      *int64    `json:",omitempty"`
+	Error     Blob      `json:",omitempty"`
+	Cause     *Cause    `json:",omitempty"`
+	Culprit   *Culprit  `json:",omitempty"` // of its first job that failed by itself
+	Queries   int64     `json:",omitempty"`
+	Overrides *Settings `json:",omitempty"` // of its first query
 	Usage     Usage     // of ended tasks
-	Open      *OpenWork // its other tasks, or nil
+	Open      *OpenWork `json:",omitempty"` // its other tasks, or nil
 }
 
 // Outcome is the operation's status. Closing never changes it.

@@ -8,12 +8,12 @@ import (
 
 // Usage is what some tasks consumed, failed and killed ones included.
 type Usage struct {
-	Tasks                     int64
-	CoreTime                  int64
-	Input, Output             int64
-	ShuffleRead, ShuffleWrite int64
-	Spill                     int64 // bytes on disk
-	Profile                   Profile
+	Tasks                     int64   `json:",omitempty"`
+	CoreTime                  int64   `json:",omitempty"`
+	Input, Output             int64   `json:",omitempty"`
+	ShuffleRead, ShuffleWrite int64   `json:",omitempty"`
+	Spill                     int64   `json:",omitempty"` // bytes on disk
+	Profile                   Profile `json:"-"`
 }
 
 // OpenWork is what tasks without an end have used, up to the log's last event.

@@ -41,15 +41,20 @@ CREATE INDEX attempts_without_logs ON attempts (last_event) WHERE gone = 1;
 CREATE INDEX attempts_pending ON attempts (audience) WHERE pending = 1;
 CREATE INDEX attempts_incomplete ON attempts (id, last_event, audience) WHERE incomplete = 1;
 CREATE INDEX attempts_lasting ON attempts (last_event) WHERE lasting = 1;
-CREATE INDEX attempts_by_audience ON attempts (audience, id);
-CREATE INDEX attempts_by_owner ON attempts (owner, id);
-CREATE INDEX attempts_by_kind ON attempts (kind, id);
-CREATE INDEX attempts_by_outcome ON attempts (outcome, id);
-CREATE INDEX attempts_by_name ON attempts (name, id);
-CREATE INDEX attempts_by_duration ON attempts (duration, id);
-CREATE INDEX attempts_by_jobs ON attempts (jobs, id);
-CREATE INDEX attempts_by_failures ON attempts (failures, id);
-CREATE INDEX attempts_by_operations ON attempts (operations, id);
+-- These have the columns that every list checks, so that counting or walking one reads no row.
+CREATE INDEX attempts_by_audience ON attempts (audience, id, retried, last_event);
+CREATE INDEX attempts_by_owner ON attempts (owner, id, retried, last_event, audience);
+CREATE INDEX attempts_by_kind ON attempts (kind, id, retried, last_event, audience);
+CREATE INDEX attempts_by_outcome ON attempts (outcome, id, retried, last_event, audience);
+CREATE INDEX attempts_by_name ON attempts (name, id, retried, last_event, audience);
+CREATE INDEX attempts_by_duration ON attempts (duration, id, retried, last_event, audience);
+CREATE INDEX attempts_by_jobs ON attempts (jobs, id, retried, last_event, audience);
+CREATE INDEX attempts_by_failures ON attempts (failures, id, retried, last_event, audience);
+CREATE INDEX attempts_by_operations ON attempts (operations, id, retried, last_event, audience);
+
+-- The users of a server, who each see their own work on it.
+CREATE TABLE attempt_users (attempt BIGINT NOT NULL, who {name} NOT NULL, PRIMARY KEY (attempt, who));
+CREATE INDEX attempt_users_by_user ON attempt_users (who, attempt);
 
 -- A record is an operation, an outermost query outside any operation, or a failure of other work.
 CREATE TABLE records (
@@ -76,7 +81,7 @@ CREATE INDEX records_by_audience ON records (audience, id);
 CREATE INDEX records_by_user ON records (who, id, outcome, in_fetch);
 CREATE INDEX records_by_statement ON records (statement, who, id) WHERE statement <> 0;
 CREATE INDEX records_running ON records (id) WHERE outcome = 'RUNNING';
-CREATE INDEX failures_by_time ON records (failed, id) WHERE failed > 0;
+CREATE INDEX failures_by_time ON records (failed, id, audience, who, cause) WHERE failed > 0;
 CREATE INDEX failures_by_attempt ON records (attempt, failed, id) WHERE failed > 0;
 CREATE INDEX failures_by_audience ON records (audience, failed, id) WHERE failed > 0;
 CREATE INDEX failures_by_user ON records (who, failed, id) WHERE failed > 0;
@@ -97,9 +102,9 @@ CREATE TABLE sessions (
   totals     {bytes} NOT NULL
 );
 CREATE UNIQUE INDEX sessions_by_identity ON sessions (attempt, identity);
-CREATE INDEX sessions_by_user ON sessions (who, first_work, attempt);
-CREATE INDEX sessions_by_audience ON sessions (audience, first_work);
-CREATE INDEX sessions_by_time ON sessions (first_work, last_work, lasting, core_time);
+CREATE INDEX sessions_by_user ON sessions (who, first_work, last_work, core_time);
+CREATE INDEX sessions_by_audience ON sessions (audience, first_work, last_work, core_time);
+CREATE INDEX sessions_by_time ON sessions (first_work, last_work, core_time);
 CREATE INDEX sessions_lasting ON sessions (last_work) WHERE lasting = 1;
 CREATE INDEX sessions_by_core_time ON sessions (core_time, id, first_work, last_work, audience, who);
 
