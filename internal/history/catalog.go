@@ -1,7 +1,6 @@
 package history
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -14,7 +13,6 @@ import (
 // What is in memory is the truth, so a catalog that is behind or cannot be written costs only time.
 type catalog struct {
 	store *kvstore.Store
-	heads *keptHeads
 
 	mu      sync.Mutex // guards unsaved
 	unsaved catalogChanges
@@ -32,12 +30,8 @@ func noCatalogChanges() catalogChanges {
 	return catalogChanges{map[logPath]*status.LogFile{}, map[int64]*status.Entry{}}
 }
 
-func newCatalog(store *kvstore.Store, options *Options) *catalog {
-	heads, err := loadHeads(options.Store)
-	if err != nil {
-		options.Logger.Warn("cannot read the owners and ACLs of logs whose first part is gone", "why", err)
-	}
-	return &catalog{store: store, heads: heads, unsaved: noCatalogChanges()}
+func newCatalog(store *kvstore.Store) *catalog {
+	return &catalog{store: store, unsaved: noCatalogChanges()}
 }
 
 func (c *catalog) putLog(row *status.LogFile) { c.setLog(logPath{row.Dir, row.Name}, row) }
@@ -73,7 +67,7 @@ func (c *catalog) save() error {
 		c.unsaved = taken
 		c.mu.Unlock()
 	}
-	return errors.Join(err, c.heads.save())
+	return err
 }
 
 func (c catalogChanges) update() (update kvstore.Update) {

@@ -151,6 +151,7 @@ func TestRebuildKeepsTheHead(t *testing.T) {
 	for name, lose := range map[string]func(*rig){
 		"its file":    func(r *rig) { datatest.Check(os.Remove(r.attemptFiles()[0])) },
 		"the catalog": func(r *rig) { logtest.Write(filepath.Join(r.options.Store, "historyd-catalog.db"), nil) },
+		"the store":   func(r *rig) { datatest.Check(os.RemoveAll(r.options.Store)) },
 		"other masking": func(r *rig) {
 			r.options.Masker = datatest.Must(redact.New(redact.Patterns{Keys: "master"}))
 		},

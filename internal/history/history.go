@@ -71,7 +71,7 @@ func Open(options Options) (*History, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	h := &History{options: options, started: time.Now(), stop: stop}
-	h.catalog = newCatalog(store, &h.options)
+	h.catalog = newCatalog(store)
 	h.files = newFileCache(store, h.catalog, contents.Entries, &h.options)
 	h.scheduler = newScheduler(ctx, h)
 	if err := h.scheduler.loadLedger(); err != nil {

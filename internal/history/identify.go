@@ -62,10 +62,13 @@ func (s *scanner) identify(log *eventlog.Log, volume uint64, byReplay bool) {
 		Size:       log.Size(),
 		InProgress: log.InProgress,
 	}
-	err := s.scheduler.crashes.run(row, func() (err error) {
-		if head, isKept := s.keptHead(log); isKept {
-			row.Copies, err = s.withEnd(log, status.Copy{Head: head}, head.End != 0, byReplay)
-		} else {
+	err := s.scheduler.crashes.run(row, func() error {
+		head, err := s.keptHead(log)
+		switch {
+		case err != nil:
+		case head != nil:
+			row.Copies, err = s.withEnd(log, status.Copy{Head: *head}, head.End != 0, byReplay)
+		default:
 			row.Copies, err = s.copiesIn(log, "", byReplay)
 		}
 		return err
@@ -101,19 +104,20 @@ func (s *scanner) isNews(log *eventlog.Log, row *status.LogFile, err error) bool
 	return true
 }
 
-// keptHead is what a rolling log said of its application before its first part went, if that was seen.
+// keptHead is what a rolling log said of its application before its first part went, or nil.
 // What is left of the log names no owner, and its ACLs, if it has any, are not those that Spark goes by.
-func (s *scanner) keptHead(log *eventlog.Log) (status.Head, bool) {
+func (s *scanner) keptHead(log *eventlog.Log) (*status.Head, error) {
 	if !log.StartIsGone() {
-		return status.Head{}, false
+		return nil, nil
 	}
 	if known := s.known(log.Name); known != nil && len(known.Copies) == 1 && known.Copies[0].Head.Start != 0 {
-		head := known.Copies[0].Head
-		s.catalog.heads.put(s.name, log.Name, savedHeadOf(&head))
-		return head, true
+		return &known.Copies[0].Head, nil
 	}
-	kept, isKept := s.catalog.heads.get(s.name, log.Name)
-	return kept.head(), isKept
+	key, isRecorded := s.scheduler.unmatchedAt(placeOf(s.name, log.Name, ""))
+	if !isRecorded {
+		return nil, nil
+	}
+	return s.options.Ledger.HeadOf(s.ctx, key)
 }
 
 func (s *scanner) copiesIn(log *eventlog.Log, member string, byReplay bool) ([]status.Copy, error) {

@@ -59,9 +59,24 @@ func (s *scheduler) matchWithLedger(a *attempt) {
 	}
 }
 
+// unmatchedAt is the attempt whose log the ledger had in a place at the start, if it has not been found yet.
+func (s *scheduler) unmatchedAt(place ledger.Place) (key ledger.Key, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unmatchedByPlace == nil {
+		s.unmatchedByPlace = map[ledger.Place]ledger.Key{}
+		for key, state := range s.unmatched {
+			s.unmatchedByPlace[state.Place] = key
+		}
+	}
+	key = s.unmatchedByPlace[place]
+	_, found = s.unmatched[key]
+	return key, found
+}
+
 // markUnmatchedGone tells the ledger of the logs that went while historyd was not running. s.mu is held.
 func (s *scheduler) markUnmatchedGone() {
-	if len(s.unmatched) == 0 || !s.allScanned() {
+	if !s.allScanned() {
 		return
 	}
 	troubled := map[uint64]bool{}
@@ -76,7 +91,7 @@ func (s *scheduler) markUnmatchedGone() {
 			s.recorder.list(ledger.Listing{Key: key, Place: state.Place})
 		}
 	}
-	s.unmatched = rest
+	s.unmatched, s.unmatchedByPlace = rest, nil
 }
 
 // list tells the ledger of an attempt's log, if that is news. s.mu is held.

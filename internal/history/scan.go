@@ -216,7 +216,6 @@ func (s *scanner) removeGone(logs []eventlog.Log) {
 			gone = append(gone, file)
 		}
 	}
-	s.catalog.heads.forget(s.name, func(name string) bool { return isAbsent(name) && !s.missed[name] })
 	s.mu.Unlock()
 	for _, file := range gone {
 		s.remove(file)

@@ -46,9 +46,10 @@ type scheduler struct {
 	uncounted map[*attempt]bool
 
 	// unmatched is what the ledger had at the start of the attempts whose logs have not been found yet.
-	unmatched      map[ledger.Key]ledger.LogState
-	forgotten      ledger.Forgotten
-	ledgerRestarts int64
+	unmatched        map[ledger.Key]ledger.LogState
+	unmatchedByPlace map[ledger.Place]ledger.Key // made when it is first needed
+	forgotten        ledger.Forgotten
+	ledgerRestarts   int64
 }
 
 // directoryState is what the scheduler knows of a scanner's progress.
@@ -189,6 +190,7 @@ func (s *scheduler) endScan(by *scanner, finished, troubled bool) {
 		s.eachAttempt(s.review)
 	}
 	s.markUnmatchedGone()
+	s.files.trim(s.needsFile)
 	for a := range s.polled {
 		if a.best().file.scanner == by {
 			s.poll(a)

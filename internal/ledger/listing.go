@@ -127,6 +127,16 @@ func (l *Ledger) EachWithLog(ctx context.Context, visit func(Key, LogState)) err
 	})
 }
 
+// HeadOf is what the start of an attempt's log said, or nil. Its name may have been masked by earlier rules.
+func (l *Ledger) HeadOf(ctx context.Context, key Key) (head *status.Head, err error) {
+	err = l.read(ctx, func(tx *transaction) {
+		for _, attempt := range tx.attempts(key.matches()) {
+			head = new(attempt.App.Head())
+		}
+	})
+	return head, err
+}
+
 // LogOf is how much the ledger has of an attempt's log. It is zero for an attempt that it does not have.
 func (l *Ledger) LogOf(ctx context.Context, key Key) (state LogState, err error) {
 	err = l.read(ctx, func(tx *transaction) { state = tx.logOf(key) })

@@ -57,7 +57,7 @@ func (b *batch) apply(update *Update) (accepted bool) {
 	switch {
 	case attempt == nil || attempt.Gone:
 		return false
-	case update.Since == 0 && isEarlierState(update.App, attempt) && !update.LacksEarlierWork:
+	case update.Since == 0 && wouldLoseHistory(update, attempt):
 		b.skipPass(attempt, update)
 		return true
 	case update.Since == 0 && update.Begins:
@@ -93,8 +93,14 @@ func isSameRun(app *status.Application, attempt *Attempt) bool {
 		slices.Equal(membersOf(app), membersOf(attempt.App))
 }
 
-// isEarlierState reports a log that stops before what the ledger has, as one does that is being copied back.
-func isEarlierState(app *status.Application, attempt *Attempt) bool {
+// wouldLoseHistory reports a first pass that must not take the place of what the ledger has.
+func wouldLoseHistory(update *Update, attempt *Attempt) bool {
+	app := update.App
+	if update.LacksEarlierWork {
+		// Without its head it has no owner and another start, and would be taken for another run.
+		return attempt.Log.Counted && app.User == "" && attempt.App.User != ""
+	}
+	// It stops before what the ledger has, as a log does that is being copied back.
 	return isSameRun(app, attempt) && app.Now() < attempt.App.Now()
 }
 

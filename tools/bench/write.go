@@ -115,7 +115,7 @@ func manyLogs(dir string, from *recording, apps int) (workload, error) {
 	return makeLogs(dir, apps, from, func(w *logWriter, app int64) { from.repeat(w, app, app+1, everyLine) })
 }
 
-// fleetLogs are servers with only their Connect events, which is all that the catalog holds.
+// fleetLogs are servers with only their Connect events, which is most of what the ledger holds.
 func fleetLogs(dir string, from *recording, operations int64) (workload, error) {
 	const servers = 20
 	cycles := times(operations/servers, from.count(operationStarted))
