@@ -142,7 +142,7 @@ func checkKeptPages(t *testing.T, site *servertest.Site, failed []api.Record) {
 
 func TestWorkOfADeadServerEndsWhenItsLogGoes(t *testing.T) {
 	dir := copyOf(t, "logs")
-	site := servertest.Start(t, dir)
+	site := servertest.Start(t, dir, "--keep", "60000d")
 	count := len(get[[]api.Application](t, site, "/applications"))
 	for _, killed := range datatest.Must(filepath.Glob(filepath.Join(dir, "logs", "*1798897128035*"))) {
 		datatest.Check(os.RemoveAll(killed))
@@ -220,7 +220,7 @@ func TestChangedMaskingAppliesToWhatIsKept(t *testing.T) {
 		site.Stop()
 		datatest.Check(os.Remove(filepath.Join(dir, "a")))
 
-		site = servertest.Start(t, dir, "--ledger", address, "--redact-strings", `qq\w+qq`)
+		site = servertest.Start(t, dir, "--ledger", address, "--redact-strings", `qq\w+qq`, "--keep", "60000d")
 		after := get[api.Failures](t, site, "/failures")
 		if after.Count != before.Count || !strings.Contains(after.Groups[0].Latest.Error, "(redacted)") {
 			t.Errorf("%+v", after)
@@ -293,4 +293,22 @@ func TestLedgerKeepsWhatALogHasLost(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLastGoodRunIsFoundAfterItsLogHasGone(t *testing.T) {
+	// The earlier run has no overrides, which is not the same as none being logged.
+	overrides := regexp.MustCompile(`"modifiedConfigs":\{[^}]*\}`)
+	earlier := overrides.ReplaceAll(logtest.Clean("old"), []byte(`"modifiedConfigs":{}`))
+	later := overrides.ReplaceAll(logtest.Clean("new"), []byte(`"modifiedConfigs":{"spark.sql.ansi.enabled":"false"}`))
+	earlier = bytes.ReplaceAll(earlier, []byte(":17988"), []byte(":17987"))
+	earlier = bytes.ReplaceAll(earlier, []byte("_Operation_"), []byte("_Operation_0"))
+	dir := logtest.Dir(t, map[string][]byte{"old": earlier, "new": later})
+	site := servertest.Start(t, dir, "--keep", "60000d")
+	datatest.Check(os.Remove(filepath.Join(dir, "old")))
+	awaitApplications(t, site, 1)
+	first := get[[]api.Operation](t, site, "/applications/new/connect/operations")[0]
+	runs := get[api.Runs](t, site, "/applications/new/connect/operations/runs?jobTag="+url.QueryEscape(first.JobTag))
+	if runs.LastGood == nil || !runs.LastGood.LogGone || len(runs.Changes) != 1 {
+		t.Errorf("%+v, of %+v", runs, first.ModifiedConfigs)
+	}
 }

@@ -2,6 +2,7 @@
 package brief
 
 import (
+	"fmt"
 	"iter"
 
 	"historyd/internal/finding"
@@ -104,13 +105,26 @@ func passEnd(view *kvstore.View, pass Pass) *ledger.PassEnd {
 	}
 	end.Findings = []ledger.Finding{}
 	for _, found := range finding.OfApplication(view) {
-		end.Findings = append(end.Findings, ledger.Finding{
-			Rule:     string(found.Rule),
-			Title:    found.Title,
-			Evidence: found.Evidence,
-			Advice:   found.Advice,
-			AtStake:  found.AtStake,
-		})
+		end.Findings = append(end.Findings, keptFinding(found))
 	}
 	return &end
+}
+
+func keptFinding(found finding.Finding) ledger.Finding {
+	kept := ledger.Finding{
+		Rule:     string(found.Rule),
+		Title:    found.Title,
+		Evidence: found.Evidence,
+		Advice:   found.Advice,
+		AtStake:  found.AtStake,
+	}
+	switch {
+	case found.Stage != nil:
+		kept.About, kept.Operation = fmt.Sprint("stage ", found.Stage.ID), found.Stage.Owner.Operation
+	case found.Query != nil:
+		kept.About, kept.Operation = fmt.Sprint("query ", found.Query.ID), found.Query.Owner.Operation
+	case found.Operation != nil:
+		kept.Operation = found.Operation.Number
+	}
+	return kept
 }

@@ -44,6 +44,10 @@ func addRecord(step *ledger.Update, view *kvstore.View, number int64) {
 func withoutDetail(stored *status.Operation) *status.Operation {
 	record := *stored
 	record.Statement, record.Readable, record.Error = 0, 0, 0
+	// No overrides differ from none logged, and JSON would write a nil list as it writes a nil pointer.
+	if stored.Overrides != nil && len(*stored.Overrides) == 0 {
+		record.Overrides = &status.Settings{}
+	}
 	return &record
 }
 

@@ -154,8 +154,9 @@ func failures(r *report) error {
 		failed.AddAttempt(&insight.App{Application: view.App}, view, answer.FailureFilter{})
 		return true
 	})
+	failed.Describe(failed.Finish().Groups)
 	type row = *answer.FailureGroup
-	return write(r, slices.Values(failed.Finish().Groups),
+	return write(r, slices.Values(failed.Groups),
 		text("cause", func(g row) string { return g.Cause }),
 		number("count", func(g row) int64 { return g.Count }),
 		moment("firstSeen", func(g row) int64 { return g.First }),

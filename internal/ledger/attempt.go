@@ -54,6 +54,9 @@ type LogState struct {
 type Finding struct {
 	Rule, Title, Evidence, Advice string
 	AtStake                       int64
+	// Operation is the number of the one that it is about, or zero. About names its stage or query, or is empty.
+	Operation int64
+	About     string
 }
 
 // Attempt is one attempt of an application, in brief.

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"database/sql"
+
 	"historyd/internal/status"
 )
 
@@ -10,7 +12,8 @@ type FailureCounter interface {
 	Begin(extent status.Period)
 	// Splits reports that the failures between two times should come one by one, if that is cheap.
 	Splits(first, last int64) bool
-	Count(user string, count FailureCount)
+	// CounterOf returns the function that takes one user's failures.
+	CounterOf(user string) func(FailureCount)
 }
 
 // maxSplits bounds the queries that one answer spends on telling exactly when each failure was.
@@ -43,7 +46,7 @@ func (r *Reader) countOneByOne(tx *transaction, filter RecordFilter, counter Fai
 	one := FailureCount{Count: 1}
 	tx.each(sqlOf("SELECT who, cause, failed").thenClause(s.sources(tx, "")[0]), func() {
 		one.Last = one.First
-		counter.Count(shownName(who), one)
+		counter.CounterOf(shownName(who))(one)
 	}, &who, &one.Cause, &one.First)
 }
 
@@ -62,18 +65,18 @@ func (r *Reader) countRollups(tx *transaction, filter RecordFilter, runs []run, 
 	}
 	var splits []split
 	var key failureRollupKey
-	var body []byte
+	var body sql.RawBytes
 	for _, run := range runs {
 		query := sqlOf("SELECT start, audience, who, body FROM failure_rollups WHERE").thenClause(allOf(run.matches(), wanted))
 		tx.each(query, func() {
-			user := shownName(key.who)
+			take := counter.CounterOf(shownName(key.who))
 			tx.eachFailureCount(body, key.start, func(count FailureCount) {
 				switch {
 				case cause != 0 && count.Cause != cause:
 				case len(splits) < maxSplits && counter.Splits(count.First, count.Last):
 					splits = append(splits, split{key, count})
 				default:
-					counter.Count(user, count)
+					take(count)
 				}
 			})
 		}, &key.start, &key.audience, &key.who, &body)
@@ -82,7 +85,7 @@ func (r *Reader) countRollups(tx *transaction, filter RecordFilter, runs []run, 
 		query := sqlOf("SELECT failed FROM records" + tx.engine.using("failures_by_cause") + " WHERE").
 			thenClause(failuresOf(s.Cause, s.audience, s.who, span{s.First, s.Last + 1}))
 		for _, failed := range tx.numbers(query) {
-			counter.Count(shownName(s.who), FailureCount{s.Cause, 1, failed, failed})
+			counter.CounterOf(shownName(s.who))(FailureCount{s.Cause, 1, failed, failed})
 		}
 	}
 }

@@ -76,9 +76,11 @@ func (w *world) expected(viewer access.Viewer, period status.Period) (want figur
 func (f figures) Begin(status.Period)    {}
 func (f figures) Splits(_, _ int64) bool { return len(f)%2 == 0 }
 
-func (f figures) Count(user string, count ledger.FailureCount) {
-	f.add(count.Count, "failures", user, fmt.Sprint(count.Cause))
-	f["last failure"] = max(f["last failure"], count.Last)
+func (f figures) CounterOf(user string) func(ledger.FailureCount) {
+	return func(count ledger.FailureCount) {
+		f.add(count.Count, "failures", user, fmt.Sprint(count.Cause))
+		f["last failure"] = max(f["last failure"], count.Last)
+	}
 }
 
 func (w *world) answered(t *testing.T, viewer access.Viewer, period status.Period) (got figures, median int64) {

@@ -81,12 +81,12 @@ type Operation struct {
 	Failed, Canceled, Closed           int64 `json:",omitempty"`
 	Abandoned                          int64 `json:",omitempty"` // when its session or application ended with it open
 
-	Rows      *int64    `json:",omitempty"`
+	Rows      *int64
 	Error     Blob      `json:",omitempty"`
 	Cause     *Cause    `json:",omitempty"`
 	Culprit   *Culprit  `json:",omitempty"` // of its first job that failed by itself
 	Queries   int64     `json:",omitempty"`
-	Overrides *Settings `json:",omitempty"` // of its first query
+	Overrides *Settings // of its first query
 	Usage     Usage     // of ended tasks
 	Open      *OpenWork `json:",omitempty"` // its other tasks, or nil
 }

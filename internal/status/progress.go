@@ -75,6 +75,11 @@ func (b *Bits) Add(index int64) bool {
 	return fresh
 }
 
+// Has reports whether an index is in the set.
+func (b Bits) Has(index int64) bool {
+	return index/64 < int64(len(b)) && b[index/64]&(1<<(index%64)) != 0
+}
+
 // Number is a row of an index: the number of the row that it points to.
 type Number struct {
 	Value int64

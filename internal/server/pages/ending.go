@@ -46,18 +46,25 @@ func (p *page) applicationFailure(record *status.Operation) templ.Component {
 	if record.Kind == status.KindApplication {
 		return p.failure(explanation, p.likeThis(failedAfter(p.App.Duration()), record))
 	}
+	where := ui.Sentence{words("Failed at"), instant(record.Failed)}
+	return templ.Join(p.endingLead(record), p.failure(explanation, p.likeThis(where, record)))
+}
+
+// endingLead says how an application's last failure has to do with its end. It is nil if that is only its exit code.
+func (p *page) endingLead(record *status.Operation) templ.Component {
+	if record.Kind == status.KindApplication {
+		return nil
+	}
 	name := record.Kind.String() + " " + format.Shorten(record.ID, 12)
 	work := link(name, p.site.record(insight.Record{Operation: record, App: p.App}))
-	lead := ui.Sentence{
-		{Text: "It ended on a failure.", Style: ui.Strong}, words("Its last work,"), work,
-		words(", failed, and then it stopped. That it failed as a whole is an inference: no exit code says so."),
-	}
 	if p.App.ExitCode != 0 {
-		lead = ui.Sentence{
+		return ui.Answer(ui.Sentence{
 			{Text: "The driver exited with code " + decimal(p.App.ExitCode) + ".", Style: ui.Strong},
 			words("Its last work,"), work, words(", had failed."),
-		}
+		})
 	}
-	where := ui.Sentence{words("Failed at"), instant(record.Failed)}
-	return templ.Join(ui.Answer(lead), p.failure(explanation, p.likeThis(where, record)))
+	return ui.Answer(ui.Sentence{
+		{Text: "It ended on a failure.", Style: ui.Strong}, words("Its last work,"), work,
+		words(", failed, and then it stopped. That it failed as a whole is an inference: no exit code says so."),
+	})
 }

@@ -3,10 +3,10 @@ package pages
 import (
 	"cmp"
 
+	"github.com/a-h/templ"
+
 	"historyd/internal/answer"
-	"historyd/internal/finding"
 	"historyd/internal/format"
-	"historyd/internal/insight"
 	"historyd/internal/ledger"
 	"historyd/internal/server/request"
 	"historyd/internal/status"
@@ -26,17 +26,22 @@ func (p *page) keptListPath() (path, name string) {
 }
 
 func (p *page) addKeptTabs() {
+	listPath, listName := p.keptListPath()
+	_, isRecord := recordKinds[p.path]
 	add := func(text, path string, count int64) {
-		tab := ui.Tab{Link: ui.Link{Text: text, Href: p.links.page(path)}, Current: p.path == path, Count: countOrBlank(count)}
+		isCurrent := p.path == path || path == listPath && (isRecord || p.path == "/connect/session")
+		tab := ui.Tab{Link: ui.Link{Text: text, Href: p.links.page(path)}, Current: isCurrent, Count: countOrBlank(count)}
 		p.frame.Tabs = append(p.frame.Tabs, tab)
 	}
-	listPath, listName := p.keptListPath()
 	add("Summary", "", 0)
 	add(listName, listPath, 0)
 	add("Failures", "/failures", p.App.Failures())
 	add("Usage", "/usage", 0)
 	p.notice(words("This application's log is gone. Its operations, queries, failures, usage and findings are kept, " +
 		"but not its jobs, stages, tasks, plans or environment."))
+	if p.App.Compacted || p.App.Losses.Any() {
+		p.notice(words("Figures may be too low, because the log was compacted or damaged."))
+	}
 	if !p.App.Scope.Whole {
 		p.notice(words("You see only your own sessions on this server, and their work."))
 	}
@@ -62,16 +67,16 @@ func keptPage(p *page) error {
 
 func keptSummaryPage(p *page) error {
 	app := p.App
-	p.frame.Tabs[0].Current = true
+	for i := range p.frame.Tabs {
+		p.frame.Tabs[i].Current = i == 0
+	}
 	p.heading(format.Line(app.Name, 200))
 	p.frame.Outcome = p.stateOf(app)
 	switch failure := p.keptEnding(); {
 	case !app.Replayed:
 		p.add(ui.Answer(note("The log was removed before historyd had replayed it, so only its start and end are known.")))
 	case failure != nil:
-		name := failure.Kind.String() + " " + format.Shorten(failure.ID, 12)
-		where := ui.Sentence{words("It ended on this failure of"), link(name, p.site.record(insight.Record{Operation: failure.Operation, App: app}))}
-		p.add(p.keptFailure(failure, where))
+		p.add(p.endingLead(failure.Operation), p.keptFailure(failure, ui.Sentence{words("Failed at"), instant(failure.Failed)}))
 	case app.CutShort:
 		p.add(ui.Answer(ui.Sentence{words("Its log had no end, and stopped at"), instant(app.Now()), words(".")}))
 	}
@@ -95,14 +100,27 @@ func keptSummaryPage(p *page) error {
 		figure("Operations", format.Quantity, users.Calls.Total()),
 		figure("Jobs", format.Quantity, app.Counts.Jobs),
 	}, usageFacts(used)...)...))
-	p.add(p.whatFailed())
-
-	var findings []finding.Finding
-	for _, f := range p.Answers.KeptFindings(app) {
-		findings = append(findings, finding.Finding{Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, AtStake: f.AtStake})
-	}
-	p.add(p.findings(findings))
+	p.add(p.whatFailed(), p.keptFindings())
 	return nil
+}
+
+// keptFindings is nil for healthy work.
+func (p *page) keptFindings() templ.Component {
+	var shown []ui.Finding
+	for _, f := range p.Answers.KeptFindings(p.App) {
+		next := ui.Finding{Title: f.Title, AtStake: format.Duration(f.AtStake), Evidence: f.Evidence, Advice: f.Advice}
+		if f.About != "" {
+			next.Title += " (" + f.About + ")"
+		}
+		if f.Operation != 0 {
+			next.Links = []ui.Link{{Text: "Operation " + decimal(f.Operation), Href: p.links.operation(f.Operation)}}
+		}
+		shown = append(shown, next)
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	return section("Why it was slow", nil, ui.Findings(shown))
 }
 
 // keptEnding is the failure that the application ended on, or nil.
