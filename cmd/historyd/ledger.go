@@ -54,7 +54,8 @@ func forget(ctx context.Context, cfg *config.Config, stdout io.Writer) error {
 		left = slices.DeleteFunc(left, func(id string) bool { return slices.Contains(removed, id) })
 	}
 	if len(left) > 0 {
-		return fmt.Errorf("no application has the id %q; if the server has --ledger or --store, give the same here", left[0])
+		const hint = "if the server has --ledger or --store, give the same here"
+		return fmt.Errorf("no application has the id %q; %s", left[0], hint)
 	}
 	return nil
 }

@@ -45,7 +45,14 @@ type Answers struct {
 
 // For starts asking.
 func (s Sources) For(ctx context.Context, viewer access.Viewer, wait time.Duration) *Answers {
-	return &Answers{ctx: ctx, viewer: viewer, sources: s, history: s.History, ledger: s.Ledger.For(ctx, viewer), wait: wait}
+	return &Answers{
+		ctx:     ctx,
+		viewer:  viewer,
+		sources: s,
+		history: s.History,
+		ledger:  s.Ledger.For(ctx, viewer),
+		wait:    wait,
+	}
 }
 
 // Err is the first error of any read of the ledger.

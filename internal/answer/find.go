@@ -48,7 +48,8 @@ func merged(items []history.Item, kept []*ledger.Attempt) (apps []insight.App) {
 		apps = append(apps, fromHistory(item))
 	}
 	for _, attempt := range kept {
-		at := slices.IndexFunc(items, func(item history.Item) bool { return item.App.AttemptID == attempt.App.AttemptID })
+		isSame := func(item history.Item) bool { return item.App.AttemptID == attempt.App.AttemptID }
+		at := slices.IndexFunc(items, isSame)
 		switch {
 		case at < 0:
 			app := fromLedger(attempt)

@@ -125,7 +125,8 @@ func checkKeptPages(t *testing.T, site *servertest.Site, failed []api.Record) {
 			continue
 		}
 		path := fmt.Sprintf("/history/%s/connect/operation/?id=%d", team, record.Number)
-		if _, body := as(record.User, path); !strings.Contains(body, record.ID) || !strings.Contains(body, "log is gone") {
+		_, body := as(record.User, path)
+		if !strings.Contains(body, record.ID) || !strings.Contains(body, "log is gone") {
 			t.Errorf("%s does not show its operation to its user", path)
 		}
 		if status, body := as("carol", path); status != http.StatusForbidden || strings.Contains(body, record.ID) {
@@ -240,7 +241,8 @@ func TestDamagedLedgerIsSetAsideAndReported(t *testing.T) {
 		"one row":    func(data []byte) { copy(data, bytes.ReplaceAll(data, []byte(`{"ID":`), []byte(`["ID":`))) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, address := logtest.Dir(t, map[string][]byte{"a": logtest.Clean("a")}), filepath.Join(t.TempDir(), "ledger.db")
+			dir := logtest.Dir(t, map[string][]byte{"a": logtest.Clean("a")})
+			address := filepath.Join(t.TempDir(), "ledger.db")
 			flags := []string{"--ledger", address, "--store", t.TempDir(), "--scan-interval", "20ms"}
 			site := servertest.Start(t, dir, flags...)
 			_, want := site.Get(t, "/api/v1/failures")

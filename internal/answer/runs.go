@@ -60,7 +60,8 @@ func (a *Answers) candidateRuns(
 	filter := ledger.RecordFilter{Statement: of.Fingerprint, User: of.User, Period: period}
 	for _, outcome := range []status.Outcome{status.Pending, status.Succeeded} {
 		filter.Outcome = outcome
-		found = append(found, a.visibleRecords(reader.Records(filter, ledger.Window{Descending: true, Limit: maxRuns + 1}))...)
+		newest := reader.Records(filter, ledger.Window{Descending: true, Limit: maxRuns + 1})
+		found = append(found, a.visibleRecords(newest)...)
 	}
 	if reader.Err() == nil && a.itemOf(app).Recorded {
 		return found

@@ -24,12 +24,13 @@ func TestEveryErrorIsFoundAsItIsPasted(t *testing.T) {
 			path := "/applications/" + failed.AppID + "/failures/detail?number=" + strconv.FormatInt(failed.Number, 10)
 			logged := get[api.Explanation](t, site, path).Message
 			logged = logged[:min(len(logged), 20_000)]
-			const traceback = `Traceback (most recent call last): File "/home/me/job.py", line 7, in <module> df.show() `
+			const traceback = `Traceback (most recent call last): File "/home/me/job.py", line 7, ` +
+				`in <module> df.show() pyspark.errors.exceptions.connect.SparkException: `
 			for how, pasted := range map[string]string{
 				"whole":       logged,
 				"on one line": strings.Join(strings.Fields(logged), " "),
 				"its summary": `"` + failed.Error + `"`,
-				"from Python": strings.Join(strings.Fields(traceback+"pyspark.errors.exceptions.connect.SparkException: "+logged), " "),
+				"from Python": strings.Join(strings.Fields(traceback+logged), " "),
 			} {
 				isIt := func(r api.Record) bool { return r.AppID == failed.AppID && r.Number == failed.Number }
 				if found := search(t, site, pasted); !slices.ContainsFunc(found.Operations, isIt) {

@@ -10,9 +10,12 @@ import (
 // A pasted error has what the client put around it, and a search box has joined its lines.
 var (
 	errorClass    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[([A-Z_][A-Z0-9_.]{4,})\]`) })
-	exceptionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w*(Exception|Error|Throwable): `) })
-	messageEnd    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\n|\sat [\w.$/]+\(|JVM stacktrace|SQLSTATE|== \w+|Traceback \(|\sFile "|Driver stacktrace|Caused by`)
+	exceptionName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\w*(Exception|Error|Throwable): `)
+	})
+	messageEnd = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\n|\sat [\w.$/]+\(|JVM stacktrace|SQLSTATE|== \w+|` +
+			`Traceback \(|\sFile "|Driver stacktrace|Caused by`)
 	})
 )
 

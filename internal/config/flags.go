@@ -38,7 +38,8 @@ func (c *Config) flags() *pflag.FlagSet {
 	f := pflag.NewFlagSet("historyd", pflag.ContinueOnError)
 	f.SetOutput(io.Discard)
 	f.SortFlags = false
-	const ledgerHelp = "`file` or postgres:// address of the ledger (default: in --store, or else the user's data folder)"
+	const ledgerHelp = "`file` or postgres:// address of the ledger " +
+		"(default: in --store, or else the user's data folder)"
 	switch c.Command {
 	case Export:
 		f.Func("format", "`csv|json` (default csv)", oneOf(&c.Format, "csv", "json"))
@@ -50,7 +51,8 @@ func (c *Config) flags() *pflag.FlagSet {
 		f.StringVar(&c.Store, "store", "", "`folder` on a local disk for replayed logs (default: in the user's cache folder)")
 		f.Func("store-max-size", "`size` that the store is kept under (default 10g)", size(&c.StoreMaxBytes))
 		f.StringVar(&c.Ledger, "ledger", "", ledgerHelp)
-		f.Func("keep", "`time` for which an application stays after its last event, once its log is gone (default 400d)",
+		f.Func("keep",
+			"`time` for which an application stays after its last event, once its log is gone (default 400d)",
 			c.setKeep)
 		f.Func("scan-interval", "`time` between listings of the log directories (default 10s)", c.setScanInterval)
 		f.Func("base-path", "`path` under which a proxy shows historyd", c.setBasePath)

@@ -97,7 +97,8 @@ func (s source) place() ledger.Place { return placeOf(s.file.Dir, s.file.Name, s
 // stampOf changes with the log, and with anything else that could make its replay differ.
 func (o *Options) stampOf(place ledger.Place, version status.Version) ledger.Stamp {
 	var text []byte
-	for _, number := range []uint64{place.Directory, place.Name, version.Shape, uint64(version.Modified), kvstore.FormatVersion} {
+	numbers := []uint64{place.Directory, place.Name, version.Shape, uint64(version.Modified), kvstore.FormatVersion}
+	for _, number := range numbers {
 		text = binary.LittleEndian.AppendUint64(text, number)
 	}
 	return ledger.Stamp(xxh3.Hash(append(text, o.Masker.Fingerprint()...)) | 1)

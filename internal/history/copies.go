@@ -43,7 +43,8 @@ func (s *scheduler) addSource(added source) *attempt {
 	if a == nil {
 		a = s.addAttempt(key)
 	}
-	at := slices.IndexFunc(a.sources, func(known source) bool { return known.isIn(added.file) && known.Member == added.Member })
+	isSame := func(known source) bool { return known.isIn(added.file) && known.Member == added.Member }
+	at := slices.IndexFunc(a.sources, isSame)
 	if at < 0 {
 		a.sources = append(a.sources, added)
 		return a
@@ -70,7 +71,8 @@ func (s *scheduler) addAttempt(key ledger.Key) *attempt {
 
 // removeSources drops an attempt's copies in a log, except those in its new version.
 func (s *scheduler) removeSources(a *attempt, old, replacement *logFile) {
-	a.sources = slices.DeleteFunc(a.sources, func(known source) bool { return known.isIn(old) && known.file != replacement })
+	isReplaced := func(known source) bool { return known.isIn(old) && known.file != replacement }
+	a.sources = slices.DeleteFunc(a.sources, isReplaced)
 	if len(a.sources) > 0 {
 		return
 	}
@@ -113,7 +115,8 @@ func (s *scheduler) rank(a *attempt) {
 		return
 	}
 	slices.SortStableFunc(a.sources, func(x, y source) int {
-		return cmp.Or(cmp.Compare(y.lines, x.lines), cmp.Compare(x.file.Dir, y.file.Dir), cmp.Compare(x.file.Name, y.file.Name))
+		byPlace := cmp.Or(cmp.Compare(x.file.Dir, y.file.Dir), cmp.Compare(x.file.Name, y.file.Name))
+		return cmp.Or(cmp.Compare(y.lines, x.lines), byPlace)
 	})
 }
 
@@ -161,7 +164,8 @@ func (s *scheduler) noteLines(counted source) {
 	s.notify()
 }
 
-// knows says of an attempt whether it has been found, and whether it is stored: then its tail will soon tell of its end.
+// knows says of an attempt whether it has been found, and whether it is stored.
+// If it is, its tail will soon tell of its end.
 func (s *scheduler) knows(key ledger.Key) (found, stored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

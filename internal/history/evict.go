@@ -16,7 +16,8 @@ const (
 	// growingFor is for how long after its last sign of work a log is expected to grow again.
 	growingFor = time.Hour
 
-	// A file up to smallFile is made again in a few milliseconds. Once there are manyFiles, it is kept only if it is read.
+	// A file up to smallFile is made again in a few milliseconds.
+	// Once there are manyFiles, it is kept only if it is read.
 	smallFile = 512 << 10
 	manyFiles = 200
 )
@@ -34,7 +35,8 @@ func (c *fileCache) closeIdle() {
 // closeIdleFiles keeps open only the files that were used last.
 func (c *fileCache) closeIdleFiles() {
 	var finished, growing int
-	for _, file := range slices.SortedFunc(maps.Keys(c.open), func(a, b *storedFile) int { return b.used.Compare(a.used) }) {
+	lastUsedFirst := func(a, b *storedFile) int { return b.used.Compare(a.used) }
+	for _, file := range slices.SortedFunc(maps.Keys(c.open), lastUsedFirst) {
 		var isSpare bool
 		if file.isGrowing() {
 			growing++

@@ -103,7 +103,8 @@ func (s *scheduler) list(a *attempt) {
 	now := listedAs{best.place(), s.options.stampOf(best.place(), best.file.Version), a.problem()}
 	// Once an attempt is being recorded, that tells the ledger how its log has grown.
 	isRecordedAnyway := a.recorded != 0 || a.wasReplayed || a.setback != nil
-	if now.place == a.listed.place && now.problem == a.listed.problem && (now.stamp == a.listed.stamp || isRecordedAnyway) {
+	isSameLog := now.place == a.listed.place && now.problem == a.listed.problem
+	if isSameLog && (now.stamp == a.listed.stamp || isRecordedAnyway) {
 		return
 	}
 	a.listed = now

@@ -57,7 +57,12 @@ func (v *View) RemembersChangesSince(revision int64) bool {
 // ChangesSince names, in order, the rows that were touched after a revision. After revision zero that is all of them.
 func (v *View) ChangesSince(revision int64) *status.Changes {
 	if revision == 0 {
-		return listChanges(keysOf(v, sessionTable), keysOf(v, operationTable), keysOf(v, queryTable), keysOf(v, hourTable))
+		return listChanges(
+			keysOf(v, sessionTable),
+			keysOf(v, operationTable),
+			keysOf(v, queryTable),
+			keysOf(v, hourTable),
+		)
 	}
 	all := new(status.Changes)
 	for _, commit := range within(v, changesTable, Range{First: ID(revision + 1), Last: ID(v.Revision())}) {

@@ -17,7 +17,8 @@ func (t *transaction) countUpTo(queries ...clause) int {
 		return count
 	}
 	if len(queries) == 1 {
-		count = int(t.number(sqlOf("SELECT count(*) FROM (").thenClause(queries[0]).then("LIMIT ?) counted", ManyRows+1)))
+		limited := sqlOf("SELECT count(*) FROM (").thenClause(queries[0]).then("LIMIT ?) counted", ManyRows+1)
+		count = int(t.number(limited))
 	} else {
 		count = t.countDistinct(queries)
 	}

@@ -94,7 +94,8 @@ func (b *batch) replaceOpenHours(attempt *Attempt, hours []Hour) {
 		current[place{row.session, row.Key.Start}] = true
 	}
 	stored := b.hours(sqlOf("attempt = ? AND part = ?", attempt.id, openTasks))
-	for _, old := range slices.DeleteFunc(stored, func(r *hourRow) bool { return current[place{r.session, r.Key.Start}] }) {
+	isCurrent := func(r *hourRow) bool { return current[place{r.session, r.Key.Start}] }
+	for _, old := range slices.DeleteFunc(stored, isCurrent) {
 		b.removeHour(old)
 	}
 }

@@ -204,7 +204,8 @@ func (r *Reader) ApplicationsWithLogs(filter LogFilter) iter.Seq[[]*Attempt] {
 		states = append(states, sqlOf("ended = 0"))
 	}
 	if filter.Completed {
-		states = append(states, sqlOf("ended + 0 >= ? AND ended + 0 < ?", max(1, filter.Ended.From), filter.Ended.End()))
+		from := max(1, filter.Ended.From)
+		states = append(states, sqlOf("ended + 0 >= ? AND ended + 0 < ?", from, filter.Ended.End()))
 	}
 	started := sqlOf("id + 0 >= ? AND id + 0 < ?", firstID(filter.Started.From), firstID(filter.Started.End())+1)
 	wanted := anyOf(sqlOf("retried = 1"), allOf(started, anyOf(states...)))
@@ -217,7 +218,8 @@ func (r *Reader) ApplicationsWithLogs(filter LogFilter) iter.Seq[[]*Attempt] {
 				listed := allOf(sqlOf("gone = 0"), anyOf(r.rights.waysToAttempts()...))
 				query := sqlOf("SELECT id FROM attempts t" + tx.engine.using("attempts_with_logs") + " WHERE").
 					thenClause(allOf(listed, after, wanted, isNewestOf(listed)))
-				attempts := attemptsByID(tx, tx.numbers(query.then("ORDER BY ended DESC, app_id DESC LIMIT ?", listStep)))
+				ids := tx.numbers(query.then("ORDER BY ended DESC, app_id DESC LIMIT ?", listStep))
+				attempts := attemptsByID(tx, ids)
 				if len(attempts) == listStep {
 					last := attempts[len(attempts)-1].App
 					more, after = true, sqlOf("(ended, app_id) < (?, ?)", last.End, nameKey(last.ID))

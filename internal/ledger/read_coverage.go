@@ -16,7 +16,8 @@ func (r *Reader) Coverage() (coverage Coverage) {
 		exists := func(condition clause) bool {
 			return tx.number(sqlOf("SELECT 1 FROM attempts WHERE").thenClause(condition).then("LIMIT 1")) == 1
 		}
-		pending := sqlOf("SELECT count(*) FROM attempts" + tx.engine.using("attempts_pending") + " WHERE pending = 1 AND")
+		index := tx.engine.using("attempts_pending")
+		pending := sqlOf("SELECT count(*) FROM attempts" + index + " WHERE pending = 1 AND")
 		coverage.Pending = int(tx.number(pending.thenClause(ways[0])))
 		if !r.rights.all {
 			coverage.SeesOnlyOwnWork = exists(ways[1].then("AND NOT").thenClause(onlyChecked(ways[0])))

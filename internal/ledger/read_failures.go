@@ -67,7 +67,8 @@ func (r *Reader) countRollups(tx *transaction, filter RecordFilter, runs []run, 
 	var key failureRollupKey
 	var body sql.RawBytes
 	for _, run := range runs {
-		query := sqlOf("SELECT start, audience, who, body FROM failure_rollups WHERE").thenClause(allOf(run.matches(), wanted))
+		condition := allOf(run.matches(), wanted)
+		query := sqlOf("SELECT start, audience, who, body FROM failure_rollups WHERE").thenClause(condition)
 		tx.each(query, func() {
 			take := counter.CounterOf(shownName(key.who))
 			tx.eachFailureCount(body, key.start, func(count FailureCount) {
@@ -102,7 +103,8 @@ func (r *Reader) LastFailures(filter RecordFilter, wanted []LastOfGroup) (found 
 		source := s.sources(tx, "failures_by_cause")[0]
 		var ids []int64
 		for _, last := range wanted {
-			query := sqlOf("SELECT t.id").thenClause(source).then("AND cause = ? AND failed = ?", last.Cause, last.Failed)
+			among := sqlOf("SELECT t.id").thenClause(source)
+			query := among.then("AND cause = ? AND failed = ?", last.Cause, last.Failed)
 			ids = append(ids, tx.numbers(query.then("ORDER BY t.id DESC LIMIT 1"))...)
 		}
 		found = r.withAttempts(tx, recordsByID(tx, ids))

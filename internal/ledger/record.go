@@ -84,7 +84,8 @@ func (b *batch) putRecord(attempt *Attempt, record Record) {
 
 // withdraw removes the failure with a number, unless another record has taken its place.
 func (b *batch) withdraw(attempt *Attempt, number int64) {
-	condition := sqlOf("attempt = ? AND failed > 0 AND replay = ? AND number = ?", attempt.id, attempt.Log.Replay, number)
+	condition := sqlOf("attempt = ? AND failed > 0 AND replay = ? AND number = ?",
+		attempt.id, attempt.Log.Replay, number)
 	for _, old := range b.records(condition) {
 		b.removeRecord(old)
 	}

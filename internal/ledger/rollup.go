@@ -59,7 +59,9 @@ func coverOf(period, extent status.Period) cover {
 			found.runs = append(found.runs, run{left, hours})
 			break
 		}
-		found.runs = append(found.runs, run{span{left.start, inner.start}, hours}, run{span{inner.end, left.end}, hours})
+		before := run{span{left.start, inner.start}, hours}
+		after := run{span{inner.end, left.end}, hours}
+		found.runs = append(found.runs, before, after)
 		left = inner
 	}
 	found.runs = slices.DeleteFunc(found.runs, func(r run) bool { return r.start >= r.end })

@@ -71,7 +71,8 @@ func (s *selection) mentioning(tx *transaction, text string, labelSets ...[]stri
 	word := last.tokens[len(last.tokens)-1:]
 	if last.isPrefix {
 		whole := tx.engine.matchText(textQuery{phrases: []phrase{{tokens: word}}})
-		last.isPrefix = tx.countUpTo(sqlOf("SELECT 1 FROM "+textIndexOf(s.table)+" w WHERE").thenClause(whole)) <= ManyRows
+		matches := sqlOf("SELECT 1 FROM " + textIndexOf(s.table) + " w WHERE").thenClause(whole)
+		last.isPrefix = tx.countUpTo(matches) <= ManyRows
 	}
 	query.labelSets = slices.DeleteFunc(slices.Clone(labelSets), func(labels []string) bool { return len(labels) == 0 })
 	s.text = &query
@@ -128,7 +129,8 @@ func (s *selection) sources(tx *transaction, index string) (all []clause) {
 		all = append(all, source("", way))
 	}
 	if alive != nil {
-		lasting := sqlOf("lasting = 1 AND "+alive.endColumn+" >= ? AND NOT", alive.time).thenClause(onlyChecked(alive.beganLater))
+		beganLater := onlyChecked(alive.beganLater)
+		lasting := sqlOf("lasting = 1 AND "+alive.endColumn+" >= ? AND NOT", alive.time).thenClause(beganLater)
 		all = append(all, source(s.table+"_lasting", lasting, onlyChecked(anyOf(s.ways...))))
 	}
 	return all
@@ -156,7 +158,8 @@ func (s *selection) textSources(tx *transaction) []clause {
 func (s *selection) count(tx *transaction) int {
 	if s.text != nil && s.isAllLabels {
 		conditions := append(s.idRange(), tx.engine.matchText(*s.text))
-		return tx.countUpTo(sqlOf("SELECT 1 FROM " + textIndexOf(s.table) + " w WHERE").thenClause(allOf(conditions...)))
+		matches := sqlOf("SELECT 1 FROM " + textIndexOf(s.table) + " w WHERE")
+		return tx.countUpTo(matches.thenClause(allOf(conditions...)))
 	}
 	var queries []clause
 	for _, source := range s.sources(tx, "") {
@@ -195,7 +198,8 @@ func (s *selection) ids(tx *transaction, order ordering, offset, limit int) []in
 		parts = append(parts, part.then(sorted+" LIMIT ?) part", offset+limit))
 	}
 	query := sqlOf("SELECT id FROM (").thenClause(joined("UNION", parts))
-	return tx.numbers(query.then(") page ORDER BY sort_key"+direction+", id"+direction+" LIMIT ? OFFSET ?", limit, offset))
+	onePage := ") page ORDER BY sort_key" + direction + ", id" + direction + " LIMIT ? OFFSET ?"
+	return tx.numbers(query.then(onePage, limit, offset))
 }
 
 // inOrderOf puts rows in the order of their ids in a list.

@@ -132,7 +132,8 @@ func mergeTextIndex(ctx context.Context, db *sql.DB, index string) error {
 		if err != nil {
 			return err
 		}
-		if _, err := db.ExecContext(ctx, "INSERT INTO "+index+" ("+index+", rank) VALUES ('merge', ?)", pages); err != nil {
+		merge := "INSERT INTO " + index + " (" + index + ", rank) VALUES ('merge', ?)"
+		if _, err := db.ExecContext(ctx, merge, pages); err != nil {
 			return err
 		}
 		after, err := changes()

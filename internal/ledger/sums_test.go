@@ -113,11 +113,13 @@ func (w *world) answered(t *testing.T, viewer access.Viewer, period status.Perio
 	}
 	reader.CountFailures(ledger.RecordFilter{Period: period}, got)
 	got.add(int64(reader.CountApplications(ledger.AttemptFilter{Period: period})), "applications")
-	for _, attempts := range reader.Applications(ledger.AttemptFilter{Period: period}, ledger.Window{Sort: "duration", Limit: 100}) {
+	window := ledger.Window{Sort: "duration", Limit: 100}
+	for _, attempts := range reader.Applications(ledger.AttemptFilter{Period: period}, window) {
 		got.add(1, "listed", attempts[0].App.ID)
 	}
 	got.add(int64(reader.CountRecords(ledger.RecordFilter{Period: period})), "records")
-	got.add(int64(reader.CountRecords(ledger.RecordFilter{Period: period, Text: "from CUSTOM"})), "records that mention customers")
+	customers := ledger.RecordFilter{Period: period, Text: "from CUSTOM"}
+	got.add(int64(reader.CountRecords(customers)), "records that mention customers")
 	for range reader.AllRecords(ledger.RecordFilter{Period: period, OnlyFailures: true}, true) {
 		got.add(1, "listed failures")
 	}

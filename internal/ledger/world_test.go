@@ -19,7 +19,8 @@ import (
 var ctx = context.Background()
 
 func open(t *testing.T, address string, masker *redact.Masker) *ledger.Ledger {
-	book := datatest.Must(ledger.Open(ctx, ledger.Options{Address: address, Masker: masker, Logger: slog.New(slog.DiscardHandler)}))
+	options := ledger.Options{Address: address, Masker: masker, Logger: slog.New(slog.DiscardHandler)}
+	book := datatest.Must(ledger.Open(ctx, options))
 	t.Cleanup(book.Close)
 	datatest.Check(book.AdoptMasking(ctx))
 	datatest.Check(book.Remask(ctx))
@@ -62,7 +63,8 @@ var (
 )
 
 func newWorld(t *testing.T, address string) *world {
-	return &world{Ledger: open(t, address, logtest.Masker), random: rand.New(rand.NewPCG(3, 4)), apps: map[string]*madeUp{}}
+	random := rand.New(rand.NewPCG(3, 4))
+	return &world{Ledger: open(t, address, logtest.Masker), random: random, apps: map[string]*madeUp{}}
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
@@ -76,7 +78,12 @@ func (w *world) makeUp(id string) *madeUp {
 		User:  pick(w, people...),
 		Start: start,
 		End:   start + 10*status.Minute + w.random.Int64N(pick[int64](w, status.Hour, status.Day, 40*status.Day)),
-		ACL:   pick(w, status.ACL{}, status.ACL{Users: []string{"ann"}}, status.ACL{Groups: []string{"data"}}, status.ACL{Users: []string{"*"}}),
+		ACL: pick(w,
+			status.ACL{},
+			status.ACL{Users: []string{"ann"}},
+			status.ACL{Groups: []string{"data"}},
+			status.ACL{Users: []string{"*"}},
+		),
 	}}
 	if app.Name == "server" {
 		app.Connect = new(status.Connect)
@@ -125,12 +132,14 @@ func (w *world) addOperation(app *madeUp, number int64) {
 func (app *madeUp) hours() (hours []ledger.Hour) {
 	for _, task := range app.tasks {
 		session := int64(slices.Index(people, task.user)) // None for work outside any
-		status.BookTask(task.launch, task.finish, 1, &status.Metrics{status.InputBytes: 7}, func(start int64) *status.HourOfWork {
+		metrics := &status.Metrics{status.InputBytes: 7}
+		status.BookTask(task.launch, task.finish, 1, metrics, func(start int64) *status.HourOfWork {
 			key := status.HourKey{Session: session, Start: start}
 			at := slices.IndexFunc(hours, func(hour ledger.Hour) bool { return hour.Key == key })
 			if at < 0 {
 				at = len(hours)
-				hours = append(hours, ledger.Hour{HourOfWork: &status.HourOfWork{Key: key, User: task.user}, SessionID: "session-of-" + task.user})
+				work := &status.HourOfWork{Key: key, User: task.user}
+				hours = append(hours, ledger.Hour{HourOfWork: work, SessionID: "session-of-" + task.user})
 			}
 			return hours[at].HourOfWork
 		})
@@ -168,5 +177,6 @@ func (w *world) period() status.Period {
 	length := 1 + w.random.Int64N(pick[int64](w, 90, 3*24*60, worldDays*24*60))
 	from := dayOne + w.random.Int64N(pick[int64](w, 2, worldDays)*24*60)*status.Minute
 	return pick(w, status.Period{}, status.Period{From: from}, status.Period{To: from - 1},
-		status.Period{From: from, To: from + length*status.Minute - 1}, status.Period{From: from, To: from + length*status.Minute - 1})
+		status.Period{From: from, To: from + length*status.Minute - 1},
+		status.Period{From: from, To: from + length*status.Minute - 1})
 }

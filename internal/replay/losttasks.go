@@ -88,7 +88,8 @@ func (l *Listener) fileLostTask(task *status.Task) {
 	}
 	ofOperation := l.LostTasks.Ensure(kvstore.ID(number).Child(lostOfOperation))
 	ofOperation.Usage.AddTask(launch, launch+duration, stage.TaskCores, new(status.Metrics))
-	status.BookTask(launch, launch+duration, stage.TaskCores, new(status.Metrics), func(start int64) *status.HourOfWork {
+	finish := launch + duration
+	status.BookTask(launch, finish, stage.TaskCores, new(status.Metrics), func(start int64) *status.HourOfWork {
 		key := status.HourKey{Session: session, Start: start}
 		hour := l.LostHours.Ensure(kvstore.HourKey(key))
 		hour.Key, hour.User = key, user

@@ -19,12 +19,18 @@ func (s *Server) identify(r *http.Request) (access.Viewer, error) {
 		return access.Everything, nil
 	}
 	if !s.fromTrustedProxy(r) {
-		return access.Viewer{}, &request.Error{Status: http.StatusUnauthorized, Message: "the request did not come from a --trusted-proxy address"}
+		return access.Viewer{}, &request.Error{
+			Status:  http.StatusUnauthorized,
+			Message: "the request did not come from a --trusted-proxy address",
+		}
 	}
 	// Two values mean that the proxy added its own to one that the client made up.
 	users := r.Header.Values(s.config.UserHeader)
 	if len(users) != 1 || strings.TrimSpace(users[0]) == "" {
-		return access.Viewer{}, &request.Error{Status: http.StatusUnauthorized, Message: "the proxy did not name exactly one user in " + s.config.UserHeader}
+		return access.Viewer{}, &request.Error{
+			Status:  http.StatusUnauthorized,
+			Message: "the proxy did not name exactly one user in " + s.config.UserHeader,
+		}
 	}
 	viewer := access.Viewer{Names: s.config.SparkNames(strings.TrimSpace(users[0]))}
 	for group := range strings.SplitSeq(strings.Join(r.Header.Values(s.config.GroupsHeader), ","), ",") {

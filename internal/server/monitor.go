@@ -73,7 +73,8 @@ func collectStats(sources answer.Sources, out chan<- prometheus.Metric) {
 func (s *Server) collectContents(ctx context.Context, out chan<- prometheus.Metric) {
 	s.sources.History.AwaitFirstReplays(ctx)
 	applications := prometheus.NewDesc("historyd_applications", "Applications that have logs.", nil, nil)
-	out <- prometheus.MustNewConstMetric(applications, prometheus.GaugeValue, float64(s.sources.History.Stats().Applications))
+	count := s.sources.History.Stats().Applications
+	out <- prometheus.MustNewConstMetric(applications, prometheus.GaugeValue, float64(count))
 	reader := s.sources.Ledger.For(ctx, access.Everything)
 	outcomes := reader.OperationsWithLogs()
 	if reader.Err() != nil {

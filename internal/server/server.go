@@ -195,13 +195,15 @@ func (s *Server) explain(err error, r *request.Request, route request.Route) *re
 		return &request.Error{Status: http.StatusNotFound, Message: err.Error()}
 	case errors.Is(err, answer.ErrNoSuchApp) && route.Needs == request.ListedApp && route.Path == "":
 		if attempt := r.Param("attempt"); attempt != "" {
-			return &request.Error{Status: http.StatusNotFound, Message: "unknown app " + r.Param("app") + ", attempt " + attempt}
+			message := "unknown app " + r.Param("app") + ", attempt " + attempt
+			return &request.Error{Status: http.StatusNotFound, Message: message}
 		}
 		return &request.Error{Status: http.StatusNotFound, Message: "unknown app: " + r.Param("app")}
 	case errors.Is(err, answer.ErrNoSuchApp):
 		return &request.Error{Status: http.StatusNotFound, Message: err.Error()}
 	case errors.Is(err, history.ErrReplaying), errors.Is(err, history.ErrUnavailable):
-		return &request.Error{Status: http.StatusServiceUnavailable, Message: "the application is not available: " + err.Error()}
+		message := "the application is not available: " + err.Error()
+		return &request.Error{Status: http.StatusServiceUnavailable, Message: message}
 	default:
 		s.logger.Error("a request failed", "path", r.HTTP.URL.Path, "why", err)
 		return &request.Error{Status: http.StatusInternalServerError, Message: "historyd failed to answer"}

@@ -19,7 +19,8 @@ type LogFile struct {
 	Foreign    bool   // it is not a log at all
 	Copies     []Copy
 
-	// Digest is a hash of a finished log's bytes, or zero. It tells a log that was only touched from one that was edited.
+	// Digest is a hash of a finished log's bytes, or zero.
+	// It tells a log that was only touched from one that was edited.
 	Digest uint64
 	// Touched is the time that its files have now, if they were only touched since Version.
 	Touched int64

@@ -38,7 +38,8 @@ func ledgerPages() (addresses []string) {
 		"from=" + date(390) + "T01:23:45&to=" + date(17) + "T22:47:11",
 	}
 	for _, page := range strings.Fields(`
-		/? /?sort=-duration& /?sort=name& /?state=failed& /?kind=connect& /?user=owner7& /?q=nightly_37& /?q=load&page=3&
+		/? /?sort=-duration& /?sort=name& /?state=failed& /?kind=connect& /?user=owner7&
+		/?q=nightly_37& /?q=load&page=3&
 		/failures? /failures?user=client0& /failures?by=time& /failures?cause=ERROR_CLASS_0& /failures?q=t1234&
 		/usage? /usage?sessions.q=client77& /running?
 		/search?user=client0& /search?user=client0&status=failed& /search?q=select& /search?q=sales.t4321&

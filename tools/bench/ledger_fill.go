@@ -38,7 +38,8 @@ func fillLedger(address string, apps int) error {
 	if err != nil {
 		return err
 	}
-	book, err := ledger.Open(context.Background(), ledger.Options{Address: address, Masker: masker, Logger: slog.Default()})
+	options := ledger.Options{Address: address, Masker: masker, Logger: slog.Default()}
+	book, err := ledger.Open(context.Background(), options)
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,8 @@ func (c *cluster) duration(limitBits int) int64 {
 
 func (c *cluster) uuid() string {
 	r := c.random
-	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
+	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x",
+		r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
 }
 
 func (c *cluster) begin(app *status.Application) *ledger.Update {
@@ -104,7 +106,8 @@ func (c *cluster) begin(app *status.Application) *ledger.Update {
 
 func (c *cluster) fail(record *ledger.Record, at int64) {
 	group := fmt.Sprintf("ERROR_CLASS_%d", c.popular(causes))
-	summary := fmt.Sprintf("The table or view `sales`.`t%d` cannot be found. Verify the spelling of the schema.", c.popular(5000))
+	summary := fmt.Sprintf("The table or view `sales`.`t%d` cannot be found. Verify the spelling of the schema.",
+		c.popular(5000))
 	record.Failed = at
 	record.Cause = &status.Cause{Class: group, Group: group, Summary: summary, SQLState: "42P01"}
 	record.Texts.Message = "[" + group + "] " + summary + " SQLSTATE: 42P01"
@@ -124,7 +127,8 @@ func (c *cluster) addBatchJob(n int, start int64) {
 		Tables:       []string{fmt.Sprintf("sales.t%d", c.popular(5000))},
 	}
 	update := c.begin(app)
-	query := ledger.Record{Operation: &status.Operation{Kind: status.KindQuery, ID: "0", Title: "save at load.py:42", Started: start + 5000}}
+	save := &status.Operation{Kind: status.KindQuery, ID: "0", Title: "save at load.py:42", Started: start + 5000}
+	query := ledger.Record{Operation: save}
 	if c.random.IntN(30) == 0 {
 		c.fail(&query, app.End)
 		query.Number, app.LastFailure, app.Counts.Failures = 1, 1, 1
@@ -173,13 +177,14 @@ func (c *cluster) addSession(update *ledger.Update, session *status.Session, cou
 	for range operationsInSession {
 		table := c.popular(5000)
 		o := &status.Operation{
-			Number:      int64(len(update.Records) + 1),
-			Kind:        status.KindOperation,
-			ID:          c.uuid(),
-			User:        session.User,
-			SessionID:   session.ID,
-			Session:     session.Number,
-			Title:       fmt.Sprintf("SELECT region, sum(amount) FROM sales.t%d WHERE day = %d GROUP BY region", table, c.random.IntN(400)),
+			Number:    int64(len(update.Records) + 1),
+			Kind:      status.KindOperation,
+			ID:        c.uuid(),
+			User:      session.User,
+			SessionID: session.ID,
+			Session:   session.Number,
+			Title: fmt.Sprintf("SELECT region, sum(amount) FROM sales.t%d WHERE day = %d GROUP BY region",
+				table, c.random.IntN(400)),
 			Fingerprint: uint64(table + 1),
 			Started:     at,
 			Analyzed:    at + c.duration(10),

@@ -23,8 +23,9 @@ func (b *bench) withLoads(scenarios map[string]scenario) map[string]scenario {
 		"lists":     {busySource, servers(30, 5_000), b.listsOfEach},
 		"stages":    {busySource, servers(1, 5_000), b.stagesAtOnce},
 		"readers":   {busySource, servers(1, 50_000), b.firstReaders},
-		"live":      {busySource, liveServer(200_000, everyLine), b.refreshes},
-		"lost-ends": {busySource, liveServer(50_000, isNoEnd), b.refreshes},
+		"live":      {busySource, liveServers(1, 200_000, everyLine), b.refreshes},
+		"five-live": {busySource, liveServers(5, 50_000, everyLine), b.refreshes},
+		"lost-ends": {busySource, liveServers(1, 50_000, isNoEnd), b.refreshes},
 		"long-line": {smallSource, longLineLogs, b.longLines},
 	})
 	return scenarios
@@ -81,11 +82,11 @@ func servers(count int, operations int64) logMaker {
 
 const appendCount = 10
 
-// liveServer is still running. Beside its folder lies more of its work, in files to append one by one.
-func liveServer(operations int64, keep func(*line) bool) logMaker {
+// liveServers are still running. Beside their folder lies more of their work, in files to append one by one.
+func liveServers(count int, operations int64, keep func(*line) bool) logMaker {
 	return func(dir string, from *recording) (workload, error) {
 		cycles := times(operations, from.count(operationStarted))
-		logs, err := makeLogs(dir, 1, from, func(w *logWriter, _ int64) {
+		logs, err := makeLogs(dir, count, from, func(w *logWriter, _ int64) {
 			from.only(isStart).repeat(w, 0, 1, everyLine)
 			from.work().repeat(w, 0, cycles, keep)
 			marker := filepath.Join(w.folder, "appstatus_"+w.id)
@@ -105,28 +106,39 @@ func liveServer(operations int64, keep func(*line) bool) logMaker {
 // markerJob ends an append, and so shows when all of it is served.
 func markerJob(n int64) int64 { return idStride - 1 - n }
 
-func appendWork(s *server, id string, logs workload, n int64) error {
+// appendWork gives one application its nth file of further work.
+func appendWork(logs workload, app int, n int64) error {
 	name := fmt.Sprintf("%s-more-%05d", filepath.Base(logs.dir), n)
 	more, err := os.ReadFile(filepath.Join(logs.dir+"-more", "eventlog_v2_"+name, "events_1_"+name+".zstd"))
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(logs.lastPart, os.O_WRONLY|os.O_APPEND, 0)
+	file, err := os.OpenFile(logs.lastParts[app], os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(more)
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		return err
-	}
-	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(50 * time.Millisecond) {
-		_, _, err = s.fetch(fmt.Sprintf("/api/v1/applications/%s/jobs/%d", id, markerJob(n)))
+	return errors.Join(err, file.Close())
+}
+
+// await asks for a path until it is there.
+func (s *server) await(path string, every time.Duration) (err error) {
+	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(every) {
+		_, _, err = s.fetch(path)
 		if err == nil {
-			return s.settle()
+			break
 		}
 	}
 	return err
+}
+
+func appendAndAwait(s *server, logs workload, app int, n int64) error {
+	err := appendWork(logs, app, n)
+	if err != nil {
+		return err
+	}
+	marker := fmt.Sprintf("/api/v1/applications/%s/jobs/%d", appID(logs.dir, app), markerJob(n))
+	return errors.Join(s.await(marker, 50*time.Millisecond), s.settle())
 }
 
 // cpuTime is what the process has used so far. It is zero outside Linux.
@@ -226,23 +238,26 @@ func (b *bench) firstReaders(logs workload, store string) error {
 }
 
 func (b *bench) refreshes(logs workload, store string) error {
-	return b.replayed(logs, store, func(s *server, ids []string) error {
-		pages := overviews(ids[0])
+	return b.replayed(logs, store, func(s *server, _ []string) error {
+		pages := overviews(appID(logs.dir, 0))
 		err := s.measure("The first visit to Summary and Connect", func() error { return s.fetchAll(pages...) })
-		return errors.Join(err, appendAndRead(s, ids[0], logs, pages))
+		return errors.Join(err, appendAndRead(s, logs, pages))
 	})
 }
 
-// appendAndRead reports the mean CPU time of an append, and of each page after one.
-func appendAndRead(s *server, id string, logs workload, pages []string) error {
+// appendAndRead appends to each log in turn. It reports the mean CPU time of an append, and of each page after one.
+func appendAndRead(s *server, logs workload, pages []string) error {
 	peak := s.peakMemory()
 	defer func() { report("Memory meanwhile", format.Bytes(peak())) }()
 	var appending time.Duration
 	reading := make([]time.Duration, len(pages))
 	for n := range int64(appendCount) {
 		before := s.cpuTime()
-		err := appendWork(s, id, logs, n)
-		appending += s.cpuTime() - before
+		var err error
+		for app := range logs.apps {
+			err = errors.Join(err, appendAndAwait(s, logs, app, n))
+		}
+		appending += (s.cpuTime() - before) / time.Duration(logs.apps)
 		for i, page := range pages {
 			before = s.cpuTime()
 			err = errors.Join(err, s.fetchAll(page))

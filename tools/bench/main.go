@@ -37,6 +37,7 @@ func main() {
 	keep := flag.String("keep", "", "a new folder in which to leave the logs")
 	shown := flag.Int("requests", 8, "how many of the slowest requests to print")
 	apps := flag.Int("apps", 1_000_000, "how many applications the workload ledger has, with ten operations for each")
+	logs := flag.Int("logs", 100_000, "how many logs the workload crowded has")
 	flag.Parse()
 	b := &bench{shown: *shown, work: *keep}
 	err := b.run(strings.Split(*only, ","), b.withLoads(map[string]scenario{
@@ -45,7 +46,8 @@ func main() {
 		"many":  {smallSource, func(dir string, r *recording) (workload, error) { return manyLogs(dir, r, 10_000) }, b.directory},
 		"fleet": {*busy, func(dir string, r *recording) (workload, error) { return fleetLogs(dir, r, 1_000_000) }, b.directory},
 
-		"ledger": {smallSource, ledgerOf(*apps), b.largeLedger},
+		"ledger":  {smallSource, ledgerOf(*apps), b.largeLedger},
+		"crowded": {smallSource, crowdedDirectory(*logs), b.amongGrowing},
 	}))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -134,7 +136,7 @@ func (b *bench) serving(logs workload, store string, use func(s *server, id stri
 
 // tail appends a job, and waits until it is served.
 func tail(s *server, id string, logs workload) error {
-	file, err := os.OpenFile(logs.lastPart, os.O_WRONLY|os.O_APPEND, 0)
+	file, err := os.OpenFile(logs.lastParts[0], os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

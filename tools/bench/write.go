@@ -78,21 +78,24 @@ func (w *logWriter) close() error {
 
 // workload is a directory of logs, with its size in bytes of JSON.
 type workload struct {
-	dir      string
-	apps     int
-	bytes    int64
-	lastPart string
+	dir       string
+	apps      int
+	bytes     int64
+	lastParts []string // One for each application.
 }
+
+func appID(dir string, app int) string { return fmt.Sprintf("%s-%05d", filepath.Base(dir), app) }
 
 // makeLogs writes a directory of applications.
 func makeLogs(dir string, apps int, from *recording, fill func(w *logWriter, app int64)) (workload, error) {
 	made, packer := workload{dir: dir, apps: apps}, newPacker()
 	for app := range apps {
-		w := newLogWriter(dir, fmt.Sprintf("%s-%05d", filepath.Base(dir), app), from, packer)
+		w := newLogWriter(dir, appID(dir, app), from, packer)
 		if fill(w, int64(app)); w.close() != nil {
 			return made, w.err
 		}
-		made.bytes, made.lastPart = made.bytes+w.bytes, w.lastPart()
+		made.bytes += w.bytes
+		made.lastParts = append(made.lastParts, w.lastPart())
 	}
 	return made, nil
 }

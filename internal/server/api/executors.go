@@ -108,9 +108,15 @@ func allExecutors(r *request.Request) (List[Executor], error) {
 
 func threads(r *request.Request) error {
 	if id := r.Param("executor"); id != "" && id != status.DriverID && r.PathID("executor") < 0 {
-		return &request.Error{Status: http.StatusBadRequest, Message: "Invalid executorId: neither 'driver' nor number."}
+		return &request.Error{
+			Status:  http.StatusBadRequest,
+			Message: "Invalid executorId: neither 'driver' nor number.",
+		}
 	}
-	return &request.Error{Status: http.StatusServiceUnavailable, Message: "Thread dumps not available through the history server."}
+	return &request.Error{
+		Status:  http.StatusServiceUnavailable,
+		Message: "Thread dumps not available through the history server.",
+	}
 }
 
 // Process is Spark's ProcessSummary.

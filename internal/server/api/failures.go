@@ -55,7 +55,11 @@ func culpritOf(record *status.Operation) Culprit {
 }
 
 func failureFilter(r *request.Request) answer.FailureFilter {
-	return answer.FailureFilter{Period: r.Period(), User: r.Query.Get("user"), Text: strings.TrimSpace(r.Query.Get("q"))}
+	return answer.FailureFilter{
+		Period: r.Period(),
+		User:   r.Query.Get("user"),
+		Text:   strings.TrimSpace(r.Query.Get("q")),
+	}
 }
 
 func failures(r *request.Request) (Failures, error) {

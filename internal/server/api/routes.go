@@ -16,7 +16,13 @@ type Route struct {
 	Returns any
 }
 
-func route[T any](path string, needs request.Needs, summary string, answer func(*request.Request) (T, error), params ...string) Route {
+func route[T any](
+	path string,
+	needs request.Needs,
+	summary string,
+	answer func(*request.Request) (T, error),
+	params ...string,
+) Route {
 	handle := func(r *request.Request) error {
 		value, err := answer(r)
 		if err != nil {
@@ -44,7 +50,8 @@ func Routes() []Route {
 	routes := []Route{
 		route("/version", request.NoApp, "The version of Spark whose API this is", version),
 		raw("/openapi.json", request.NoApp, "This description", describe),
-		route("/applications", request.NoApp, "Applications, the last to end first", applications, "status", "minDate", "maxDate", "minEndDate", "maxEndDate", "limit"),
+		route("/applications", request.NoApp, "Applications, the last to end first", applications,
+			"status", "minDate", "maxDate", "minEndDate", "maxEndDate", "limit"),
 		route("", request.ListedApp, "An application, or one attempt of it", application),
 		raw("/logs", request.ListedApp, "The event logs as a ZIP, with secrets masked", logs),
 
@@ -75,7 +82,8 @@ func Routes() []Route {
 		route("/failures/detail", open, "One failure, followed to its root", explanation, "number").withoutLog(),
 		route("/findings", open, "Why an application, operation, query or stage was slow", findings,
 			"jobTag", "executionId", "stageId", "stageAttemptId").withoutLog(),
-		route("/compare", request.NoApp, "Two operations, or two applications, side by side", compare, "a", "aAttempt", "aOperation", "b", "bAttempt", "bOperation"),
+		route("/compare", request.NoApp, "Two operations, or two applications, side by side", compare,
+			"a", "aAttempt", "aOperation", "b", "bAttempt", "bOperation"),
 	}
 	for _, needs := range []request.Needs{request.NoApp, open} {
 		routes = append(routes,

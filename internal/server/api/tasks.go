@@ -126,7 +126,11 @@ func taskSummary(r *request.Request) (*TaskDistributions, error) {
 			return summary, nil
 		}
 	}
-	return nil, request.NotFound("No tasks reported metrics for %s / %s yet.", r.Param("stage"), r.Param("stageAttempt"))
+	return nil, request.NotFound(
+		"No tasks reported metrics for %s / %s yet.",
+		r.Param("stage"),
+		r.Param("stageAttempt"),
+	)
 }
 
 // distributionsOf is nil if no task succeeded.

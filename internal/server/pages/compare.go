@@ -220,7 +220,8 @@ func choosePage(p *page) error {
 	}
 	candidates := func(filter ledger.RecordFilter) []insight.Record {
 		filter.OnlyOperations, filter.AsCalls = true, true
-		return slices.DeleteFunc(answer.Newest(p.Work().Records(filter), answer.MaxMatches), func(r insight.Record) bool {
+		newest := answer.Newest(p.Work().Records(filter), answer.MaxMatches)
+		return slices.DeleteFunc(newest, func(r insight.Record) bool {
 			isA := r.Tag == a.Operation.Tag && r.App.ID == a.App.ID
 			return isA || r.OnlyPrepared() || !canCompare(r)
 		})

@@ -87,7 +87,8 @@ func (t *table[T]) filterChoice(name, label string, of func(T) string, words ...
 }
 
 func (t *table[T]) filterOutcome(of func(T) status.Outcome, outcomes ...status.Outcome) *table[T] {
-	return t.filterChoice("status", "Status", func(row T) string { return of(row).String() }, status.OutcomeNames(outcomes)...)
+	nameOf := func(row T) string { return of(row).String() }
+	return t.filterChoice("status", "Status", nameOf, status.OutcomeNames(outcomes)...)
 }
 
 // filterUser is for Connect servers. With more users than fit in a menu, the name is typed.
@@ -142,7 +143,8 @@ func (t *table[T]) form(total int) *ui.Form {
 	return form
 }
 
-// period adds the fields of a page's main table for its period, and returns that. It shows dates only once they are set.
+// period adds the fields of a page's main table for its period, and returns that.
+// It shows dates only once they are set.
 func (t *table[T]) period() status.Period {
 	for _, field := range t.periodFields() {
 		if field.Options != nil || field.Value != "" {

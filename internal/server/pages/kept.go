@@ -30,7 +30,8 @@ func (p *page) addKeptTabs() {
 	_, isRecord := recordKinds[p.path]
 	add := func(text, path string, count int64) {
 		isCurrent := p.path == path || path == listPath && (isRecord || p.path == "/connect/session")
-		tab := ui.Tab{Link: ui.Link{Text: text, Href: p.links.page(path)}, Current: isCurrent, Count: countOrBlank(count)}
+		target := ui.Link{Text: text, Href: p.links.page(path)}
+		tab := ui.Tab{Link: target, Current: isCurrent, Count: countOrBlank(count)}
 		p.frame.Tabs = append(p.frame.Tabs, tab)
 	}
 	add("Summary", "", 0)
@@ -74,9 +75,11 @@ func keptSummaryPage(p *page) error {
 	p.frame.Outcome = p.stateOf(app)
 	switch failure := p.keptEnding(); {
 	case !app.Replayed:
-		p.add(ui.Answer(note("The log was removed before historyd had replayed it, so only its start and end are known.")))
+		why := "The log was removed before historyd had replayed it, so only its start and end are known."
+		p.add(ui.Answer(note(why)))
 	case failure != nil:
-		p.add(p.endingLead(failure.Operation), p.keptFailure(failure, ui.Sentence{words("Failed at"), instant(failure.Failed)}))
+		when := ui.Sentence{words("Failed at"), instant(failure.Failed)}
+		p.add(p.endingLead(failure.Operation), p.keptFailure(failure, when))
 	case app.CutShort:
 		p.add(ui.Answer(ui.Sentence{words("Its log had no end, and stopped at"), instant(app.Now()), words(".")}))
 	}

@@ -15,7 +15,8 @@ func (p *page) noteCoverage() answer.Coverage {
 	}
 	coverage := p.Answers.Coverage()
 	if coverage.NotRecording {
-		p.notice(words("The ledger cannot be written, so this page lacks the newest work. The server's own log says why."))
+		text := "The ledger cannot be written, so this page lacks the newest work. The server's own log says why."
+		p.notice(words(text))
 	} else if coverage.Pending > 0 {
 		p.frame.Refresh = refreshSeconds
 		p.notice(words("Not counted yet: " + format.Counted(coverage.Pending, "application") +
@@ -60,7 +61,8 @@ func (p *page) noteIncomplete(period status.Period) {
 	if len(incomplete) == 0 {
 		return
 	}
-	names := some(incomplete, named, func(app *insight.App) ui.Cell { return link(format.Line(app.ID, 60), p.homeOf(app)) })
+	linkTo := func(app *insight.App) ui.Cell { return link(format.Line(app.ID, 60), p.homeOf(app)) }
+	names := some(incomplete, named, linkTo)
 	if more {
 		names.Items = append(names.Items, muted("and more"))
 	}

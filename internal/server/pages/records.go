@@ -23,7 +23,8 @@ func recordTable(p *page, caption string, href func(insight.Record) string, more
 			return words(r.Who())
 		}),
 		textColumn("application", "Application", func(r row) string { return r.App.ID }).shownAs(func(r row) ui.Cell {
-			cell := ui.Cell{Text: format.Line(r.App.Name, 40), Href: p.homeOf(r.App), Below: note(format.Line(r.App.ID, 40))}
+			id := note(format.Line(r.App.ID, 40))
+			cell := ui.Cell{Text: format.Line(r.App.Name, 40), Href: p.homeOf(r.App), Below: id}
 			if r.App.Gone {
 				cell.Below = append(cell.Below, logGoneChip)
 			}

@@ -23,7 +23,8 @@ func (t *table[T]) showList(list answer.List[T]) templ.Component {
 		return t.show(slices.Collect(list.All(false)))
 	}
 	if !list.CanSort(state.sort.key) {
-		t.notice(words(fmt.Sprintf("More than %s rows cannot be sorted by “%s”, so the newest come first. Narrow the filters.",
+		t.notice(words(fmt.Sprintf(
+			"More than %s rows cannot be sorted by “%s”, so the newest come first. Narrow the filters.",
 			format.Count(ledger.ManyRows), state.sort.title)))
 		state.sort, state.descending = t.column(list.Order()), true
 	}
@@ -31,7 +32,12 @@ func (t *table[T]) showList(list answer.List[T]) templ.Component {
 		t.sortable = list.CanSort
 	}
 	t.offerCSV(list.All(state.descending || state.sort.key != list.Order()))
-	window := ledger.Window{Sort: state.sort.key, Descending: state.descending, Offset: state.offset, Limit: state.limit}
+	window := ledger.Window{
+		Sort:       state.sort.key,
+		Descending: state.descending,
+		Offset:     state.offset,
+		Limit:      state.limit,
+	}
 	return t.showPage(state, list.Page(window), total)
 }
 

@@ -99,7 +99,8 @@ func (p *page) taskTable(stage *status.Stage, tasks *status.TaskSet) templ.Compo
 		Now:        p.now,
 	}
 	outcomes := []status.Outcome{status.Succeeded, status.Failed, status.Killed, status.Running, status.NoEnd}
-	if at := slices.Index(status.OutcomeNames(outcomes), t.choice("status", "Status", status.OutcomeNames(outcomes)...)); at >= 0 {
+	names := status.OutcomeNames(outcomes)
+	if at := slices.Index(names, t.choice("status", "Status", names...)); at >= 0 {
 		query.Outcomes = outcomes[at : at+1]
 	}
 	if executor := t.field(ui.Field{Name: "executor", Label: "Executor or host"}); executor != "" {

@@ -55,7 +55,12 @@ func (p *page) callSpans(call insight.Call) (spans []span) {
 	return spans
 }
 
-var phaseKeys = []ui.Key{{Class: "analysis", Name: "Analysis"}, {Class: "planning", Name: "Planning"}, {Class: "execution", Name: "Execution"}, {Class: "transfer", Name: "Transfer"}}
+var phaseKeys = []ui.Key{
+	{Class: "analysis", Name: "Analysis"},
+	{Class: "planning", Name: "Planning"},
+	{Class: "execution", Name: "Execution"},
+	{Class: "transfer", Name: "Transfer"},
+}
 
 // phaseBar shows how a call's own time was shared out. It leaves out any pause between a command and its fetch.
 func (p *page) phaseBar(call insight.Call) ui.Cell {
@@ -97,7 +102,10 @@ func trackCell(axis *ui.Axis, grid []ui.Tick, spans []span) ui.Cell {
 	track, hints := &ui.Track{Grid: grid}, make([]string, len(spans))
 	for i, each := range spans {
 		hints[i] = each.name + " " + format.Duration(each.to-each.from)
-		track.Bars = append(track.Bars, ui.Bar{From: axis.At(each.from), To: axis.At(each.to), Class: each.class, Hint: hints[i]})
+		track.Bars = append(
+			track.Bars,
+			ui.Bar{From: axis.At(each.from), To: axis.At(each.to), Class: each.class, Hint: hints[i]},
+		)
 	}
 	track.Label = strings.Join(hints, ", ")
 	return ui.Cell{Track: track}
@@ -112,7 +120,14 @@ func seriesOf(class, name string, values []float64) ui.Series {
 }
 
 // outcomeChart stacks a series for each outcome over the application's life. add puts a row in its outcome's series.
-func outcomeChart[T any](p *page, label string, slots int, rows []T, outcome func(T) status.Outcome, add func(status.Period, []float64, T)) *ui.Chart {
+func outcomeChart[T any](
+	p *page,
+	label string,
+	slots int,
+	rows []T,
+	outcome func(T) status.Outcome,
+	add func(status.Period, []float64, T),
+) *ui.Chart {
 	extent := insight.LifeOf(p.App.Application)
 	var values [status.NumOutcomes][]float64
 	for each := range values {
