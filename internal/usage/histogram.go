@@ -51,45 +51,63 @@ func (h *Histogram) replace(longer Histogram) {
 	}
 }
 
+
 // compact lists each bin once, in order.
 func (h *Histogram) compact() {
 	if len(*h) == 0 {
 		return
 	}
-	var counts [numBins]int64
-	for bin, count := range h.bins {
-		counts[bin%numBins] += count
-	}
+	var bins binCounts
+	bins.read(*h)
 	*h = (*h)[:0]
-	for bin, count := range &counts {
+	for bin, count := range bins.used() {
 		if count != 0 {
 			*h = h.withBin(bin, count)
 		}
 	}
 }
 
-// quantile is zero for an empty histogram, which must be compact.
-func (h Histogram) quantile(share float64) int64 {
-	var total int64
-	for _, count := range h.bins {
-		total += count
+// binCounts is a histogram with a place for every bin, which is quick to work with and too large to keep many of.
+type binCounts struct {
+	counts [numBins]int64
+	end    int // no bin from here on is used
+	total  int64
+}
+
+func (b *binCounts) used() []int64 { return b.counts[:b.end] }
+
+func (b *binCounts) read(h Histogram) {
+	for len(h) >= 3 {
+		bin := min(int(binary.LittleEndian.Uint16(h)), numBins-1)
+		count, size := binary.Varint(h[2:])
+		b.counts[bin] += count
+		b.total += count
+		b.end = max(b.end, bin+1)
+		h = h[2+max(1, size):]
 	}
-	ahead := int64(rank.Place(share, int(total)))
-	for bin, count := range h.bins {
+}
+
+func (b *binCounts) add(other *binCounts) {
+	for bin, count := range other.used() {
+		b.counts[bin] += count
+	}
+	b.total += other.total
+	b.end = max(b.end, other.end)
+}
+
+func (b *binCounts) reset() {
+	clear(b.used())
+	b.end, b.total = 0, 0
+}
+
+// quantile is zero if nothing is counted.
+func (b *binCounts) quantile(share float64) int64 {
+	ahead := int64(rank.Place(share, int(b.total)))
+	for bin, count := range b.used() {
 		ahead -= count
 		if ahead < 0 {
 			return middleOf(bin)
 		}
 	}
 	return 0
-}
-
-func (h Histogram) bins(yield func(bin int, count int64) bool) {
-	for len(h) >= 3 {
-		count, size := binary.Varint(h[2:])
-		if !yield(int(binary.LittleEndian.Uint16(h)), count) {
-			return
-		}
-		h = h[2+max(1, size):]
-	}
 }

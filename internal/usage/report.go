@@ -121,12 +121,24 @@ func (r *Report) chart(user *Consumer, from, to int64, coreTime float64) {
 
 // Finish works out the total and the percentiles, and leaves out those who did nothing in the period.
 func (r *Report) Finish() *Report {
-	r.Users = finish(r.Users)
-	r.Sessions = finish(r.Sessions)
+	r.Users = ranked(r.Users)
+	r.Sessions = ranked(r.Sessions)
+	var bins, all binCounts
+	for phase := range r.Total.Phases {
+		all.reset()
+		for _, user := range r.Users {
+			user.takePercentiles(phase, &bins)
+			all.add(&bins)
+		}
+		r.Total.setPercentiles(phase, &all)
+		for _, session := range r.Sessions {
+			session.takePercentiles(phase, &bins)
+		}
+	}
 	for _, user := range r.Users {
 		r.Total.Add(&user.Totals)
 	}
-	r.Total.finish()
+	r.Total.compactOverrides()
 	return r
 }
 
@@ -137,10 +149,10 @@ func (r *Report) KeepSessions(most int) {
 	}
 }
 
-func finish(consumers []*Consumer) []*Consumer {
+func ranked(consumers []*Consumer) []*Consumer {
 	consumers = slices.DeleteFunc(consumers, func(consumer *Consumer) bool { return consumer.Empty() })
 	for _, consumer := range consumers {
-		consumer.finish()
+		consumer.compactOverrides()
 	}
 	slices.SortFunc(consumers, func(a, b *Consumer) int {
 		return cmp.Or(
@@ -153,10 +165,15 @@ func finish(consumers []*Consumer) []*Consumer {
 	return consumers
 }
 
-func (c *Consumer) finish() {
-	c.Compact()
-	for phase, durations := range c.Phases {
-		c.Median[phase] = durations.quantile(0.5)
-		c.P95[phase] = durations.quantile(0.95)
-	}
+// takePercentiles moves a phase's histogram into bins, since only its percentiles are kept.
+func (c *Consumer) takePercentiles(phase int, bins *binCounts) {
+	bins.reset()
+	bins.read(c.Phases[phase])
+	c.Phases[phase] = nil
+	c.setPercentiles(phase, bins)
+}
+
+func (c *Consumer) setPercentiles(phase int, bins *binCounts) {
+	c.Median[phase] = bins.quantile(0.5)
+	c.P95[phase] = bins.quantile(0.95)
 }

@@ -147,6 +147,10 @@ func (t *Totals) Compact() {
 	for phase := range t.Phases {
 		t.Phases[phase].compact()
 	}
+	t.compactOverrides()
+}
+
+func (t *Totals) compactOverrides() {
 	t.Overrides = slices.DeleteFunc(t.Overrides, func(override Override) bool { return override.Count <= 0 })
 	slices.SortFunc(t.Overrides, func(a, b Override) int {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
