@@ -3,13 +3,19 @@
 cache=${HISTORYD_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/historyd-ci}
 work=$(mktemp -d)
 declare -A server_ids=()
+declare -A stop_signals=() # for the servers that must clean up after themselves
 mkdir -p "$cache"
 
 finish() {
   local status=$? name
   for name in "${!server_ids[@]}"; do
-    disown "${server_ids[$name]}" 2>/dev/null || true
-    kill -KILL "${server_ids[$name]}" 2>/dev/null || true
+    if [[ -v stop_signals[$name] ]]; then
+      kill "-${stop_signals[$name]}" "${server_ids[$name]}" 2>/dev/null || true
+      wait "${server_ids[$name]}" || true
+    else
+      disown "${server_ids[$name]}" 2>/dev/null || true
+      kill -KILL "${server_ids[$name]}" 2>/dev/null || true
+    fi
     ((status == 0)) || { echo "--- $name" && tail -n 15 "$work/$name.log"; } >&2
   done
   rm -rf "$work" 2>/dev/null || { sleep 1 && rm -rf "$work"; } || true
@@ -38,6 +44,11 @@ install_once() {
 }
 
 conda_packages() { micromamba create --yes --override-channels --channel conda-forge --prefix "$@"; }
+
+debian_packages() {
+  quietly apt-get update
+  quietly env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+}
 
 # free_ports NAME... sets each variable to a port that nothing uses, below those that the kernel hands out.
 free_ports() {
