@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"historyd/internal/config"
@@ -19,6 +20,9 @@ import (
 	"historyd/internal/storage/backends"
 )
 
+// oneLine is for errors that list several causes, as PostgreSQL's driver does for each way that it tried to connect.
+var oneLine = strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ")
+
 func main() {
 	// A replay keeps little and discards much, so the collector would run hundreds of times a second. This block
 	// raises its floor. It is never touched, and so takes no real memory.
@@ -26,7 +30,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, config.ErrDone) {
-		fmt.Fprintln(os.Stderr, "historyd:", err)
+		fmt.Fprintln(os.Stderr, "historyd:", oneLine.Replace(err.Error()))
 		os.Exit(1)
 	}
 }

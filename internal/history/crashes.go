@@ -57,7 +57,8 @@ func newCrashGuard(options *Options) *crashGuard {
 		notePath := filepath.Join(options.Store, name.Name())
 		text, _ := os.ReadFile(notePath)
 		var note crashNote
-		if json.Unmarshal(text, &note) != nil || note.Memory != options.Memory {
+		isUnfinished := strings.HasSuffix(notePath, ".new")
+		if isUnfinished || json.Unmarshal(text, &note) != nil || note.Memory != options.Memory {
 			_ = os.Remove(notePath)
 			continue
 		}
@@ -81,14 +82,12 @@ func (g *crashGuard) notePath(log *status.LogFile) string {
 func (g *crashGuard) run(log *status.LogFile, work func() error) error {
 	notePath := g.notePath(log)
 	note := crashNote{Log: log.Dir + "/" + log.Name, Memory: g.options.Memory}
-	if points, isSuspect := g.points.Load(notePath); isSuspect {
-		if _, err := os.Stat(notePath); err == nil {
-			note.Points = points.(int)
-		}
-		if note.Points >= pointsToSetAside {
-			return fmt.Errorf("%w, most likely for lack of memory; to try again, give it more or remove %s",
-				errSetAside, notePath)
-		}
+	note.Points = g.pointsAt(notePath)
+	if note.Points >= pointsToSetAside {
+		return fmt.Errorf("%w, most likely for lack of memory; to try again, give it more or remove %s",
+			errSetAside, notePath)
+	}
+	if note.Points > 0 {
 		g.alone.Lock()
 		defer g.alone.Unlock()
 	}
@@ -105,6 +104,19 @@ func (g *crashGuard) run(log *status.LogFile, work func() error) error {
 		writeNote(notePath, note)
 	}
 	return err
+}
+
+// pointsAt is what earlier deaths hold against a log. Removing its note forgives them all.
+func (g *crashGuard) pointsAt(notePath string) int {
+	points, isSuspect := g.points.Load(notePath)
+	if !isSuspect {
+		return 0
+	}
+	if _, err := os.Stat(notePath); err != nil {
+		g.points.Delete(notePath) // or the note of the next read would bring them back
+		return 0
+	}
+	return points.(int)
 }
 
 // clear forgives a log that has been replayed to its end. Reading its head proves nothing.

@@ -124,12 +124,15 @@ func (s *scheduler) postpone(a *attempt, version status.Version, err error) {
 	wait := min(10*time.Minute, max(time.Second, s.options.Interval)<<min(next.count-1, 10)/2)
 	switch {
 	case errors.Is(err, errHeldElsewhere):
-		wait = min(15*time.Second, 250*time.Millisecond<<min(next.count, 10))
+		wait = min(5*time.Second, 250*time.Millisecond<<min(next.count, 10))
 	case next.isPassing():
 		wait = 50 * time.Millisecond << next.count
 		a.best().file.scanner.requestScan()
 	case a.problem() != err.Error():
 		s.options.Logger.Error("cannot replay a log", "log", a.best().file.Name, "why", err)
+	}
+	if errors.Is(err, errSetAside) {
+		wait = min(wait, max(time.Second, s.options.Interval)) // a try only looks whether its note is still there
 	}
 	next.retryAt = time.Now().Add(wait)
 	a.setback = next

@@ -233,7 +233,7 @@ func (r *recorder) advancePasses(ctx context.Context) (done []*recording, err er
 
 // isLedgersFault reports an error that any other write would have met too.
 func (r *recorder) isLedgersFault(ctx context.Context, err error) bool {
-	return errors.Is(err, ledger.ErrFull) || errors.Is(err, ledger.ErrDamaged) || r.ledger.Apply(ctx, nil) != nil
+	return ledger.IsOutage(err) || r.ledger.Apply(ctx, nil) != nil
 }
 
 // startOver has passes begin again, since it is not known whether their last steps were written.

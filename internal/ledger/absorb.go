@@ -3,9 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"historyd/internal/status"
 )
+
+// errOtherFailed stands in for the other ledger's error, since its damage must not be taken for this one's.
+var errOtherFailed = errors.New("the other ledger cannot be read")
 
 // Absorb copies another ledger's attempts into this one. Of an attempt that both have, the later state is kept.
 // Repeating it does no harm.
@@ -32,10 +36,35 @@ func (l *Ledger) Absorb(ctx context.Context, other *Ledger) error {
 					last = attempt.id
 					b.copyAttempt(from, attempt)
 				}
-				b.fail(from.err)
+				if from.err != nil {
+					b.fail(errOtherFailed)
+				}
 			})
 		})
 		err = cmp.Or(err, writeErr)
+	}
+	if err != nil {
+		return err
+	}
+	return l.forgetAgain(ctx, forgotten)
+}
+
+// forgetAgain removes the applications that another ledger was told to forget.
+func (l *Ledger) forgetAgain(ctx context.Context, forgotten Forgotten) error {
+	if len(forgotten) == 0 {
+		return nil
+	}
+	var ids []string
+	err := l.read(ctx, func(tx *transaction) {
+		var id string
+		tx.each(sqlOf("SELECT DISTINCT app_id FROM attempts"), func() {
+			if forgotten.Has(id) {
+				ids = append(ids, id)
+			}
+		}, &id)
+	})
+	if err == nil {
+		_, err = l.Forget(ctx, ids)
 	}
 	return err
 }

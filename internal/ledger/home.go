@@ -108,19 +108,27 @@ func writeList(path string, directories []string) error {
 	return os.Rename(file.Name(), path)
 }
 
-// takeOver removes another default ledger once all of it is in this one.
+// takeOver removes another default ledger once all of it is in this one, unless it is in use.
 func (l *Ledger) takeOver(ctx context.Context, path string) error {
-	l.options.Logger.Info("joining the ledgers of log directories that are now served together", "from", path, "into", l.String())
-	other, err := Open(ctx, Options{Address: path})
+	l.options.Logger.Info("joining the ledgers of log directories that are now served together",
+		"from", path, "into", l.String())
+	// With a server's options, a damaged one is set aside, and does not stop every start.
+	options := l.options
+	options.Address = path
+	other, err := Open(ctx, options)
 	if err != nil {
 		return err
 	}
 	err = l.Absorb(ctx, other)
 	other.Close()
-	if err != nil {
+	if err != nil && other.Restarts() == 0 {
 		return err
 	}
-	for _, file := range []string{path, path + "-wal", path + "-shm", listPath(path), filepath.Dir(path)} {
+	// The last process to close a ledger removes its journal. So a server is still adding to this one.
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		return nil
+	}
+	for _, file := range []string{path, path + "-shm", listPath(path), filepath.Dir(path)} {
 		_ = os.Remove(file) // one that stays is only copied again
 	}
 	return nil

@@ -37,9 +37,12 @@ func (l *Ledger) writeLeases(ctx context.Context, work func(*transaction)) error
 // Heartbeat keeps this replica's leases.
 func (l *Ledger) Heartbeat(ctx context.Context) error {
 	return l.writeLeases(ctx, func(tx *transaction) {
-		now := time.Now()
-		tx.exec(insertInto("replicas", "id", field{"id", l.replica}, field{"seen", now.UnixMilli()}))
-		tx.exec(sqlOf("DELETE FROM replicas WHERE seen < ?", now.Add(-leaseTime).UnixMilli()))
+		// The database's clock is the only one that all replicas agree on.
+		now := tx.number(sqlOf("SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"))
+		tx.exec(insertInto("replicas", "id", field{"id", l.replica}, field{"seen", now}))
+		// After an outage all rows are old, and two replicas that waited for each other's would deadlock.
+		tx.exec(sqlOf("DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE seen < ? FOR UPDATE SKIP LOCKED)",
+			now-leaseTime.Milliseconds()))
 	})
 }
 

@@ -12,6 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"modernc.org/sqlite"
+	sqlitecodes "modernc.org/sqlite/lib"
+
 	"historyd/internal/redact"
 )
 
@@ -23,6 +26,22 @@ var (
 	ErrRemasking    = errors.New("changed masking rules are being applied to the ledger")
 	ErrOtherMasking = errors.New("a historyd with other masking rules has taken the ledger over")
 )
+
+// IsOutage reports an error of the ledger's disk or database. It says nothing against what was being written.
+func IsOutage(err error) bool {
+	return errors.Is(err, ErrFull) || errors.Is(err, ErrDamaged) || isSQLiteOutage(err) || isPostgresOutage(err)
+}
+
+// isSQLiteOutage covers a quota and a limit on a file's size, which SQLite does not call a full disk.
+func isSQLiteOutage(err error) bool {
+	const primaryCode = 0xff
+	var failure *sqlite.Error
+	if !errors.As(err, &failure) {
+		return false
+	}
+	code := failure.Code() & primaryCode
+	return code == sqlitecodes.SQLITE_IOERR || code == sqlitecodes.SQLITE_BUSY
+}
 
 // Options configure a Ledger.
 type Options struct {
@@ -58,6 +77,9 @@ func (p pools) close() {
 
 // Open opens a ledger, or makes it, and brings its schema up to date.
 func Open(ctx context.Context, options Options) (*Ledger, error) {
+	if isMistypedAddress(options.Address) {
+		return nil, fmt.Errorf("ledger: %w", errNotAnAddress)
+	}
 	l := &Ledger{options: options, engine: engineFor(options.Address), replica: rand.Int64N(1<<62) + 1}
 	err := l.connect(ctx)
 	if errors.Is(err, ErrDamaged) && options.Masker != nil {
