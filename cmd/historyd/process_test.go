@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -62,45 +63,95 @@ func finish(t *testing.T, cmd *exec.Cmd) (status int, stdout, stderr string) {
 
 // process is a server.
 type process struct {
-	cmd    *exec.Cmd
-	url    string // with the base path, and without a final slash
-	ended  chan struct{}
-	errors []string // what it logged as errors, or not as JSON; complete once it has ended
+	cmd     *exec.Cmd
+	url     string // with the base path, and without a final slash
+	address chan string
+	ended   chan struct{}
+
+	// These are complete once it has ended.
+	logged []string
+	errors []string // what it logged as errors, or not as JSON
 }
 
 // start returns once the server listens.
 func start(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := &process{cmd: command(t, append(args, "--log-format", "json")...), ended: make(chan struct{})}
+	return launch(t, command(t, args...)).awaitListening(t)
+}
+
+// launch starts a server, and does not wait for it.
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	cmd.Args = append(cmd.Args, "--log-format", "json")
+	p := &process{cmd: cmd, address: make(chan string, 1), ended: make(chan struct{})}
 	stderr, err := p.cmd.StderrPipe()
 	must(t, err)
 	must(t, p.cmd.Start())
-	t.Cleanup(func() { p.stop(os.Kill) })
-	address := make(chan string, 1)
+	t.Cleanup(func() {
+		p.stop(os.Kill)
+		if strings.Contains(strings.Join(p.errors, "\n"), "DATA RACE") {
+			t.Error(strings.Join(p.errors, "\n"))
+		} else if t.Failed() && p.errors != nil {
+			t.Logf("process %d logged %.3000s", cmd.Process.Pid, strings.Join(p.errors, "\n"))
+		}
+	})
 	go func() {
 		defer close(p.ended)
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
+			p.logged = append(p.logged, lines.Text())
 			var entry struct{ Level, Msg, Address string }
 			if json.Unmarshal(lines.Bytes(), &entry) != nil || entry.Level == "ERROR" {
 				p.errors = append(p.errors, lines.Text())
 			} else if entry.Msg == "serving" {
-				address <- strings.TrimSuffix(entry.Address, "/")
+				p.address <- strings.TrimSuffix(entry.Address, "/")
 			}
 		}
 		_ = p.cmd.Wait() // stop returns the status
 	}()
+	return p
+}
+
+func (p *process) awaitListening(t *testing.T) *process {
+	t.Helper()
 	select {
-	case p.url = <-address:
+	case p.url = <-p.address:
 	case <-p.ended:
 		t.Fatalf("historyd ended: %q", p.errors)
 	}
 	return p
 }
 
+// hasLogged is asked once the process has ended.
+func (p *process) hasLogged(text string) bool {
+	return strings.Contains(strings.Join(p.logged, "\n"), text)
+}
+
+// metric is the value of one of historyd's own, by its name without the prefix.
+func (p *process) metric(t *testing.T, name string) float64 {
+	t.Helper()
+	_, body := servertest.Get(t, p.url+"/metrics")
+	_, rest, _ := strings.Cut(body, "\nhistoryd_"+name+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	value, err := strconv.ParseFloat(text, 64)
+	must(t, err)
+	return value
+}
+
 func (p *process) stop(signal os.Signal) (status int) {
 	_ = p.cmd.Process.Signal(signal) // it may have ended
 	<-p.ended
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// wantRefusal requires a command to fail with one line that has a text, and returns that line.
+func wantRefusal(t *testing.T, cmd *exec.Cmd, text string) string {
+	t.Helper()
+	status, stdout, stderr := finish(t, cmd)
+	isOneLine := strings.HasPrefix(stderr, "historyd: ") && strings.Count(stderr, "\n") == 1
+	if status != 1 || stdout != "" || !isOneLine || !strings.Contains(stderr, text) {
+		t.Errorf("%q: status %d, %q, %q", cmd.Args[1:], status, stdout, stderr)
+	}
+	return stderr
 }
 
 // eventually repeats a check until it finds no fault.

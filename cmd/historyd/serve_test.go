@@ -36,10 +36,7 @@ func TestRefusalsAreOneLine(t *testing.T) {
 		"no Spark event log":     {"export", "users", empty},
 		"notes: ":                {"export", "users", notes},
 	} {
-		status, stdout, stderr := finish(t, command(t, args...))
-		if status != 1 || stdout != "" || !strings.HasPrefix(stderr, "historyd: ") || !strings.Contains(stderr, want) || strings.Count(stderr, "\n") != 1 {
-			t.Errorf("%q: status %d, %q, %q", args, status, stdout, stderr)
-		}
+		wantRefusal(t, command(t, args...), want)
 	}
 }
 
@@ -89,6 +86,7 @@ func TestKillingItLosesNothing(t *testing.T) {
 		if p.stop(os.Kill); p.errors != nil {
 			t.Errorf("run %d logged %q", kill, p.errors)
 		}
+		forgiveLogs(t, store)
 	}
 	p := start(t, logs, "--store", store, "--scan-interval", "100ms")
 	grow(len(rest))
