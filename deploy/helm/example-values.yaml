@@ -2,6 +2,12 @@
 image: registry.example.com/historyd:0.1.0
 logDirs: [s3a://my-bucket/spark-logs]
 basePath: /spark
+# The ledger is on a volume, with one replica. For more, name a Secret that holds a postgres:// address:
+#   replicas: 3
+#   ledger: {postgres: {secretName: historyd-ledger}}
+ledger:
+  keep: 400d
+  volume: {size: 20Gi, storageClass: gp3}
 auth:
   trustedProxies: [10.0.0.0/16]
   adminGroups: [data-platform]

@@ -2,4 +2,4 @@ apiVersion: v2
 name: historyd
 description: A history server for Apache Spark
 type: application
-version: 0.1.0
+version: 0.2.0

@@ -5,8 +5,25 @@ imagePullSecrets: []
 # Required: addresses as in spark.eventLog.dir. For a path, add its volume below.
 logDirs: []
 
-# Replicas share only the log storage. Each replays into its own store, so any of them answers any address.
-replicas: 2
+# More than one needs ledger.postgres. Any of them then answers any address.
+replicas: 1
+
+# The ledger keeps each application after its log is gone, so it cannot be made again from the logs.
+ledger:
+  # For how long after its last event an application stays, once its log is gone.
+  keep: 400d
+  # By default it is an SQLite file on this volume, which must be a disk: SQLite is not safe on NFS.
+  # `helm uninstall` leaves the claim.
+  volume:
+    size: 20Gi
+    # Empty for the cluster's default.
+    storageClass: ""
+    # A claim of your own, in place of the chart's.
+    existingClaim: ""
+  # With a Secret that holds a postgres:// address, the ledger is in that database and no volume is made.
+  postgres:
+    secretName: ""
+    secretKey: uri
 
 auth:
   # proxy: a proxy names the user in headers. none: whoever reaches the service sees every log.
@@ -18,11 +35,13 @@ auth:
   adminGroups: []
 
 # If not empty, only these peers may connect, as in a NetworkPolicy's `from`. Include Prometheus.
+# It does not limit where the pods connect, so they still reach the log storage and the database.
 networkPolicy:
   from: []
 
 basePath: ""
 
+# The store is a cache on a volume that goes with its pod.
 store:
   maxSize: 10Gi
   # Kubernetes evicts a pod that outgrows this. Leave room for replays in progress.
@@ -53,6 +72,10 @@ podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
   runAsGroup: 65532
+  # This lets historyd write to the ledger's volume. Kubernetes also gives this group the files of other volumes that
+  # support it, so mark a claim with logs readOnly under `volumes`.
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
   seccompProfile:
     type: RuntimeDefault
 
@@ -63,6 +86,9 @@ resources:
   # Go's collector is told of this limit, unless env has GOMEMLIMIT.
   limits:
     memory: 2Gi
+
+# How long a start may take before the pod is restarted. It answers nothing while the ledger's schema is migrated.
+startupSeconds: 1800
 
 # How long a stopping pod goes on serving, so that proxies learn of the stop first. It needs Kubernetes 1.30.
 stopDelaySeconds: 10

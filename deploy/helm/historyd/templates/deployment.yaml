@@ -1,10 +1,19 @@
 {{- if not (has .Values.auth.mode (list "proxy" "none")) }}{{ fail "auth.mode must be proxy or none" }}{{ end -}}
+{{- $postgres := .Values.ledger.postgres -}}
+{{- if and (gt (int .Values.replicas) 1) (not $postgres.secretName) -}}
+{{- fail "several replicas cannot share an SQLite ledger: set replicas=1, or set ledger.postgres.secretName" -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "historyd.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- if not $postgres.secretName }}
+  # The old pod must let go of the ledger's volume before the new one starts.
+  strategy: {type: Recreate}
+  {{- end }}
+  progressDeadlineSeconds: {{ add .Values.startupSeconds 600 }}
   selector:
     matchLabels:
       {{- include "historyd.selector" . | nindent 6 }}
@@ -33,6 +42,7 @@ spec:
             - serve
             - --listen=:18080
             - --store=/data/store
+            - {{ printf "--keep=%v" .Values.ledger.keep | quote }}
             - --log-format=json
             - {{ printf "--store-max-size=%v" .Values.store.maxSize | quote }}
             - {{ printf "--auth=%s" .Values.auth.mode | quote }}
@@ -53,6 +63,14 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
+            # As a variable, it also reaches a `historyd forget` that is run in the pod.
+            - name: HISTORYD_LEDGER
+              {{- if $postgres.secretName }}
+              valueFrom:
+                secretKeyRef: {name: {{ quote $postgres.secretName }}, key: {{ quote $postgres.secretKey }}}
+              {{- else }}
+              value: /ledger/ledger.db
+              {{- end }}
             - name: MEMORY_LIMIT_MIB
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: 1Mi}
@@ -67,7 +85,7 @@ spec:
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
-            failureThreshold: 150
+            failureThreshold: {{ max 1 (div .Values.startupSeconds 2) }}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
@@ -87,8 +105,16 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: store, mountPath: /data}
+            {{- if not $postgres.secretName }}
+            - {name: ledger, mountPath: /ledger}
+            {{- end }}
             {{- with .Values.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: store
           emptyDir: {sizeLimit: {{ quote .Values.store.volumeSize }}}
+        {{- if not $postgres.secretName }}
+        - name: ledger
+          persistentVolumeClaim:
+            claimName: {{ .Values.ledger.volume.existingClaim | default (include "historyd.claim" .) | quote }}
+        {{- end }}
         {{- with .Values.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
