@@ -42,7 +42,8 @@ func TestKillsWhileRecordingLoseNothing(t *testing.T) {
 
 // limitFileSize takes a number of bytes, or "unlimited".
 func limitFileSize(t *testing.T, p *process, limit string) {
-	output, err := exec.Command("prlimit", "--pid", strconv.Itoa(p.cmd.Process.Pid), "--fsize="+limit+":").CombinedOutput()
+	pid := strconv.Itoa(p.cmd.Process.Pid)
+	output, err := exec.Command("prlimit", "--pid", pid, "--fsize="+limit+":").CombinedOutput()
 	if err != nil {
 		t.Fatalf("prlimit: %v\n%s", err, output)
 	}

@@ -45,7 +45,7 @@ func (p *recording) nextStep(ctx context.Context, r *recorder) (step *ledger.Upd
 		return p.view.Err()
 	})
 	if p.err != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // it is the pass that failed, and not the ledger
 	}
 	return step, nil
 }
@@ -55,7 +55,7 @@ func (p *recording) begin(ctx context.Context, r *recorder) error {
 	key := p.attempt.key
 	p.lent, p.err = r.files.borrow(key)
 	if p.err != nil {
-		return nil
+		return nil //nolint:nilerr // it is the pass that failed, and not the ledger
 	}
 	entry := p.lent.entry
 	p.stamp = r.options.stampOf(placeOf(entry.Dir, entry.Name, entry.Member), entry.Version)

@@ -193,7 +193,8 @@ var outageStates = []string{"08", "25", "40", "53", "55", "57", "58"}
 func isPostgresOutage(err error) bool {
 	var answer *pgconn.PgError
 	if errors.As(err, &answer) {
-		return slices.ContainsFunc(outageStates, func(state string) bool { return strings.HasPrefix(answer.Code, state) })
+		begins := func(state string) bool { return strings.HasPrefix(answer.Code, state) }
+		return slices.ContainsFunc(outageStates, begins)
 	}
 	return errors.As(err, new(net.Error)) ||
 		errors.Is(err, io.EOF) ||
