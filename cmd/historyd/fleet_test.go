@@ -98,18 +98,9 @@ func awaitSameAnswers(t *testing.T, root, cleanRoot string, routes ...string) {
 				t.Fatalf("%s of a clean run: %s", route, response.Status)
 			}
 			_, got := servertest.Get(t, root+"/api/v1/"+route)
-			return difference(route, steady(got), steady(want))
+			return difference(route, fileTimes.ReplaceAllString(got, ""), fileTimes.ReplaceAllString(want, ""))
 		})
 	}
-}
-
-var longFraction = regexp.MustCompile(`\d+\.\d{10,}`)
-
-// steady drops the times of files, and the last digits of fractions, which follow the order in which they were summed.
-func steady(answer string) string {
-	return longFraction.ReplaceAllStringFunc(fileTimes.ReplaceAllString(answer, ""), func(number string) string {
-		return fmt.Sprintf("%.10g", datatest.Must(strconv.ParseFloat(number, 64)))
-	})
 }
 
 // difference shows where two texts part. It is empty if they are equal.

@@ -146,6 +146,34 @@ func TestJoiningSparesLedgersThatAreInUse(t *testing.T) {
 	user.wantKept(dirs, "first", "second")
 }
 
+func TestServersSideBySideDoNotHideEachOthersLogs(t *testing.T) {
+	user := newAccount(t)
+	ids := []string{"first", "second"}
+	var dirs []string
+	for _, id := range ids {
+		dirs = append(dirs, logtest.Dir(t, map[string][]byte{id: logtest.Clean(id)}))
+	}
+	user.wantKept(dirs, ids...)
+	servers := []*process{user.serve(dirs[0]), user.serve(dirs[1])}
+	for i, server := range servers {
+		awaitKept(t, server, ids...)
+		eventually(t, func() string {
+			_, listed := servertest.Get(t, server.url+"/api/v1/applications")
+			if !strings.Contains(listed, `"`+ids[i]+`"`) || strings.Contains(listed, `"`+ids[1-i]+`"`) {
+				return "the server of " + ids[i] + " lists " + listed
+			}
+			return ""
+		})
+	}
+}
+
+func TestNamedLedgerIsNotSharedByTwoServers(t *testing.T) {
+	user, file := newAccount(t), filepath.Join(t.TempDir(), "ledger.db")
+	user.serve(t.TempDir(), "--ledger", file)
+	second := user.command(t.TempDir(), "--ledger", file, "--listen", "127.0.0.1:0")
+	wantRefusal(t, second, "another historyd is serving from it")
+}
+
 func TestJoiningADamagedLedgerSparesTheSoundOne(t *testing.T) {
 	// The first is found when the ledger is opened, and the second only while it is being copied.
 	for _, onDamagedPages := range []string{"SQLite format", "DIVIDE_BY_ZERO"} {

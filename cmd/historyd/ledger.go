@@ -12,7 +12,7 @@ import (
 )
 
 func openLedger(ctx context.Context, cfg *config.Config, options history.Options) (*ledger.Ledger, error) {
-	wanted := ledger.Options{Address: cfg.Ledger, Masker: options.Masker, Logger: options.Logger}
+	wanted := ledger.Options{Address: cfg.Ledger, Masker: options.Masker, Logger: options.Logger, Exclusive: true}
 	if cfg.Ledger != "" {
 		return ledger.Open(ctx, wanted)
 	}

@@ -59,7 +59,7 @@ func (s Sources) For(ctx context.Context, viewer access.Viewer, wait time.Durati
 func (a *Answers) Err() error { return a.ledger.Err() }
 
 // optionalLedger is for what only adds to an answer, so that an application's own pages work without the ledger.
-func (a *Answers) optionalLedger() *ledger.Reader { return a.sources.Ledger.For(a.ctx, a.viewer) }
+func (a *Answers) optionalLedger() *ledger.Reader { return a.sources.Ledger.Optional(a.ctx, a.viewer) }
 
 func (a *Answers) waitForReplay() (context.Context, context.CancelFunc) {
 	if a.wait == 0 {

@@ -59,20 +59,17 @@ func (h Home) Open(ctx context.Context, directories []string, options Options) (
 	}
 	slices.Sort(all)
 	all = slices.Compact(all)
-	if len(paths) == 0 {
-		paths = []string{filepath.Join(string(h), digestOf(all...)[:16], homeLedgerName)}
-	}
 	// Copying the smaller ones into the largest is the least work.
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(sizeOf(b), sizeOf(a)) })
 
-	options.Address = paths[0]
-	l, err := Open(ctx, options)
+	fresh := filepath.Join(string(h), digestOf(slices.Concat(all, paths)...)[:16], homeLedgerName)
+	l, err := openFirstFree(ctx, append(slices.Clone(paths), fresh), options)
 	if err != nil {
 		return nil, err
 	}
-	err = writeList(listPath(paths[0]), all)
-	for _, other := range paths[1:] {
-		if err == nil {
+	err = writeList(listPath(l.options.Address), all)
+	for _, other := range paths {
+		if err == nil && other != l.options.Address {
 			err = l.takeOver(ctx, other)
 		}
 	}
@@ -81,6 +78,18 @@ func (h Home) Open(ctx context.Context, directories []string, options Options) (
 		return nil, fmt.Errorf("ledger %s: %w", l, err)
 	}
 	return l, nil
+}
+
+// openFirstFree passes over the ledgers that other servers use.
+func openFirstFree(ctx context.Context, paths []string, options Options) (l *Ledger, err error) {
+	options.Exclusive = true
+	for _, options.Address = range paths {
+		l, err = Open(ctx, options)
+		if !errors.Is(err, errInUse) {
+			break
+		}
+	}
+	return l, err
 }
 
 func sizeOf(path string) int64 {
@@ -114,7 +123,7 @@ func (l *Ledger) takeOver(ctx context.Context, path string) error {
 		"from", path, "into", l.String())
 	// With a server's options, a damaged one is set aside, and does not stop every start.
 	options := l.options
-	options.Address = path
+	options.Address, options.Exclusive = path, false
 	other, err := Open(ctx, options)
 	if err != nil {
 		return err
@@ -128,7 +137,7 @@ func (l *Ledger) takeOver(ctx context.Context, path string) error {
 	if _, err := os.Stat(path + "-wal"); err == nil {
 		return nil
 	}
-	for _, file := range []string{path, path + "-shm", listPath(path), filepath.Dir(path)} {
+	for _, file := range []string{path, path + "-shm", lockPath(path), listPath(path), filepath.Dir(path)} {
 		_ = os.Remove(file) // one that stays is only copied again
 	}
 	return nil

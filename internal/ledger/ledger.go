@@ -12,9 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"modernc.org/sqlite"
-	sqlitecodes "modernc.org/sqlite/lib"
-
 	"historyd/internal/redact"
 )
 
@@ -32,23 +29,14 @@ func IsOutage(err error) bool {
 	return errors.Is(err, ErrFull) || errors.Is(err, ErrDamaged) || isSQLiteOutage(err) || isPostgresOutage(err)
 }
 
-// isSQLiteOutage covers a quota and a limit on a file's size, which SQLite does not call a full disk.
-func isSQLiteOutage(err error) bool {
-	const primaryCode = 0xff
-	var failure *sqlite.Error
-	if !errors.As(err, &failure) {
-		return false
-	}
-	code := failure.Code() & primaryCode
-	return code == sqlitecodes.SQLITE_IOERR || code == sqlitecodes.SQLITE_BUSY
-}
-
 // Options configure a Ledger.
 type Options struct {
 	Address string // a file, or a postgres:// address
 	// Masker is nil for a command that adds nothing. The ledger must then exist, and keeps its masking rules.
 	Masker *redact.Masker
 	Logger *slog.Logger
+	// Exclusive keeps other servers out of a file. Each would take the logs that only the other serves for gone.
+	Exclusive bool
 }
 
 // Ledger is safe for concurrent use.
@@ -56,6 +44,7 @@ type Ledger struct {
 	options Options
 	engine  engine
 	replica int64 // names this process in leases
+	unlock  func()
 
 	adopted   atomic.Bool // AdoptMasking has been called
 	masked    atomic.Bool
@@ -81,11 +70,15 @@ func Open(ctx context.Context, options Options) (*Ledger, error) {
 		return nil, fmt.Errorf("ledger: %w", errNotAnAddress)
 	}
 	l := &Ledger{options: options, engine: engineFor(options.Address), replica: rand.Int64N(1<<62) + 1}
-	err := l.connect(ctx)
+	err := l.lock()
+	if err == nil {
+		err = l.connect(ctx)
+	}
 	if errors.Is(err, ErrDamaged) && options.Masker != nil {
 		err = l.startAfresh(ctx, err)
 	}
 	if err != nil {
+		l.unlock()
 		return nil, fmt.Errorf("ledger %s: %w", l, err)
 	}
 	return l, nil
@@ -134,6 +127,7 @@ func (l *Ledger) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.pools.close()
+	l.unlock()
 }
 
 // use lends out the pools. If they prove damaged, it replaces them for the next caller.

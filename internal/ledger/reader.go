@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"historyd/internal/access"
 )
@@ -15,6 +16,8 @@ type Reader struct {
 	ctx    context.Context
 	viewer access.Viewer
 	err    error
+	// limit is how long one read may take. Zero has no limit.
+	limit time.Duration
 
 	// These are read when they are first needed.
 	rights   *rights
@@ -27,6 +30,13 @@ func (l *Ledger) For(ctx context.Context, viewer access.Viewer) *Reader {
 	return &Reader{ledger: l, ctx: ctx, viewer: viewer, attempts: map[int64]*Attempt{}, counts: map[string]int{}}
 }
 
+// Optional is a reader for what only adds to an answer. It gives up soon on a database that hangs.
+func (l *Ledger) Optional(ctx context.Context, viewer access.Viewer) *Reader {
+	reader := l.For(ctx, viewer)
+	reader.limit = time.Second
+	return reader
+}
+
 // Err is the first error of any read.
 func (r *Reader) Err() error { return r.err }
 
@@ -35,9 +45,15 @@ func (r *Reader) read(work func(*transaction)) {
 	if r.err != nil {
 		return
 	}
+	ctx := r.ctx
+	if r.limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.limit)
+		defer cancel()
+	}
 	err := ErrRemasking
 	if r.ledger.Masked() {
-		err = r.ledger.read(r.ctx, func(tx *transaction) {
+		err = r.ledger.read(ctx, func(tx *transaction) {
 			tx.counts = r.counts
 			if r.rights == nil {
 				r.rights = tx.rightsOf(r.viewer)

@@ -197,3 +197,14 @@ func (l *Ledger) IsOwnFile(name string) bool {
 	isOwnSuffix := suffix == "" || suffix == "-wal" || suffix == "-shm" || strings.HasPrefix(suffix, damagedSuffix)
 	return isFile && found && isOwnSuffix
 }
+
+// isSQLiteOutage covers a quota and a limit on a file's size, which SQLite does not call a full disk.
+func isSQLiteOutage(err error) bool {
+	const primaryCode = 0xff
+	var failure *sqlite.Error
+	if !errors.As(err, &failure) {
+		return false
+	}
+	code := failure.Code() & primaryCode
+	return code == sqlitecodes.SQLITE_IOERR || code == sqlitecodes.SQLITE_BUSY
+}

@@ -75,7 +75,7 @@ func (s *Server) collectContents(ctx context.Context, out chan<- prometheus.Metr
 	applications := prometheus.NewDesc("historyd_applications", "Applications that have logs.", nil, nil)
 	count := s.sources.History.Stats().Applications
 	out <- prometheus.MustNewConstMetric(applications, prometheus.GaugeValue, float64(count))
-	reader := s.sources.Ledger.For(ctx, access.Everything)
+	reader := s.sources.Ledger.Optional(ctx, access.Everything)
 	outcomes := reader.OperationsWithLogs()
 	if reader.Err() != nil {
 		return

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"historyd/internal/status"
@@ -137,6 +138,10 @@ func (r *Report) Finish() *Report {
 	}
 	for _, user := range r.Users {
 		r.Total.Add(&user.Totals)
+		// The last digits depend on the order of the sum, and replicas must give the same answer.
+		for slot, cores := range user.Cores {
+			user.Cores[slot] = math.Round(cores*1e9) / 1e9
+		}
 	}
 	r.Total.compactOverrides()
 	return r
