@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"historyd/internal/status"
 	"historyd/internal/usage"
 )
@@ -59,9 +61,7 @@ func (s *usageSum) addUsers() {
 	for _, rest := range cover.rest {
 		s.addOneByOne(rest, allOf())
 	}
-	for _, run := range cover.runs {
-		s.addRollups(run)
-	}
+	s.addRollups(cover.runs)
 }
 
 // isBrief reports an extent whose chart needs slots of less than a minute, and that has little enough in it.
@@ -103,17 +103,39 @@ func (s *usageSum) addOneByOne(during span, condition clause) {
 	})
 }
 
-func (s *usageSum) addRollups(run run) {
-	var start int64
-	var owner usage.Owner
-	var body sql.RawBytes
-	var rollup usage.Rollup
+// packedRollup is a row of usage_rollups.
+type packedRollup struct {
+	usageKey
+	body []byte
+}
+
+// addRollups adds up on another core while it reads, since each takes about as long.
+func (s *usageSum) addRollups(runs []run) {
+	const readAhead = 256
+	rows := make(chan packedRollup, readAhead)
+	var summing errgroup.Group
+	summing.Go(func() (err error) {
+		var rollup usage.Rollup
+		for row := range rows {
+			if err == nil {
+				_, err = rollup.UnmarshalMsg(row.body)
+			}
+			if err == nil {
+				row.owner.User = shownName(row.owner.User)
+				s.report.AddRollup(row.owner, &rollup, row.start, row.hours*status.Hour)
+			}
+		}
+		return err
+	})
+	var row packedRollup
 	query := sqlOf("SELECT start, who, untagged, body FROM usage_rollups WHERE")
-	s.tx.each(query.thenClause(allOf(run.matches(), s.visible())), func() {
-		s.tx.unpack(body, &rollup)
-		owner.User = shownName(owner.User)
-		s.report.AddRollup(owner, &rollup, start, run.hours*status.Hour)
-	}, &start, &owner.User, &owner.Untagged, &body)
+	for _, run := range runs {
+		row.hours = run.hours
+		s.tx.each(query.thenClause(allOf(run.matches(), s.visible())), func() { rows <- row },
+			&row.start, &row.owner.User, &row.owner.Untagged, &row.body)
+	}
+	close(rows)
+	s.tx.failToDecode(summing.Wait())
 }
 
 // addSessions goes down the sessions by their whole core time, which none can exceed in the period,

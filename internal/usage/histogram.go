@@ -3,6 +3,7 @@ package usage
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"historyd/internal/rank"
 )
@@ -42,7 +43,13 @@ func (h Histogram) withBin(bin int, count int64) Histogram {
 
 func (h *Histogram) add(duration, count int64) { h.replace(h.withBin(binOf(duration), count)) }
 
-func (h *Histogram) merge(other Histogram) { h.replace(append(*h, other...)) }
+func (h *Histogram) merge(other Histogram) {
+	// A report merges thousands, and append's own small steps would copy each several times.
+	if cap(*h)-len(*h) < len(other) {
+		*h = slices.Grow(*h, 2*len(*h)+len(other))
+	}
+	h.replace(append(*h, other...))
+}
 
 func (h *Histogram) replace(longer Histogram) {
 	*h = longer
@@ -50,7 +57,6 @@ func (h *Histogram) replace(longer Histogram) {
 		h.compact()
 	}
 }
-
 
 // compact lists each bin once, in order.
 func (h *Histogram) compact() {
