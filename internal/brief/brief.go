@@ -34,7 +34,8 @@ func Steps(view *kvstore.View, pass Pass) iter.Seq[*ledger.Update] {
 		added := addEach(&s, changes.Sessions, addSession) &&
 			addEach(&s, changes.Operations, addRecord) &&
 			addEach(&s, changes.Queries, addQuery) &&
-			addEach(&s, changes.Hours, addHour)
+			addEach(&s, changes.Hours, addHour) &&
+			addEach(&s, changes.LostHours, addLostHour)
 		if added {
 			s.step.End = passEnd(view, pass)
 			yield(s.step)
@@ -86,6 +87,18 @@ func addHour(step *ledger.Update, view *kvstore.View, key status.HourKey) {
 	}
 }
 
+// addLostHour adds an empty hour for one that is no longer there, which takes it out of the ledger.
+func addLostHour(step *ledger.Update, view *kvstore.View, key status.HourKey) {
+	hour := view.LostHour(key)
+	if hour == nil {
+		hour = &status.HourOfWork{Key: key}
+		if session := view.Session(key.Session); session != nil {
+			hour.User = session.User
+		}
+	}
+	step.LostHours = append(step.LostHours, hourOf(view, hour))
+}
+
 func hourOf(view *kvstore.View, hour *status.HourOfWork) ledger.Hour {
 	kept := ledger.Hour{HourOfWork: hour}
 	if session := view.Session(hour.Key.Session); session != nil {
@@ -97,7 +110,7 @@ func hourOf(view *kvstore.View, hour *status.HourOfWork) ledger.Hour {
 func passEnd(view *kvstore.View, pass Pass) *ledger.PassEnd {
 	end := pass.End
 	end.Revision = view.Revision()
-	for _, hour := range view.OpenHours() {
+	for _, hour := range view.ChangingHours() {
 		end.OpenHours = append(end.OpenHours, hourOf(view, hour))
 	}
 	if !pass.WithFindings {

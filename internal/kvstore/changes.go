@@ -13,7 +13,13 @@ const keptChanges = 4096
 // noteChanges adds to a commit the list of what it touches, so that the ledger can copy only that.
 func (w *Writer) noteChanges(all changes) {
 	revision := w.Progress.Revision
-	touched := listChanges(w.Sessions.dirty(), w.Operations.dirty(), w.Queries.dirty(), w.Hours.dirty())
+	touched := &status.Changes{
+		Sessions:   numbersOf(w.Sessions.dirty()),
+		Operations: numbersOf(w.Operations.dirty()),
+		Queries:    numbersOf(w.Queries.dirty()),
+		Hours:      hoursOf(w.Hours.dirty()),
+		LostHours:  hoursOf(w.LostHours.dirty()),
+	}
 	all.add(changesTable.name, ID(revision), changesTable.encode(touched))
 	if revision > keptChanges {
 		all.add(changesTable.name, ID(revision-keptChanges), nil)
@@ -30,19 +36,18 @@ func (r *Rows[T]) dirty() (keys []Key) {
 	return keys
 }
 
-func listChanges(sessions, operations, queries, hours []Key) *status.Changes {
-	numbers := func(keys []Key) []int64 {
-		found := make([]int64, len(keys))
-		for i, key := range keys {
-			found[i] = key.A
-		}
-		return found
+func numbersOf(keys []Key) (numbers []int64) {
+	for _, key := range keys {
+		numbers = append(numbers, key.A)
 	}
-	list := &status.Changes{Sessions: numbers(sessions), Operations: numbers(operations), Queries: numbers(queries)}
-	for _, key := range hours {
-		list.Hours = append(list.Hours, status.HourKey{Start: key.A, Session: key.B})
+	return numbers
+}
+
+func hoursOf(keys []Key) (hours []status.HourKey) {
+	for _, key := range keys {
+		hours = append(hours, status.HourKey{Start: key.A, Session: key.B})
 	}
-	return list
+	return hours
 }
 
 // Revision counts the commits up to when the view began. Its rows are at least that new.
@@ -57,12 +62,13 @@ func (v *View) RemembersChangesSince(revision int64) bool {
 // ChangesSince names, in order, the rows that were touched after a revision. After revision zero that is all of them.
 func (v *View) ChangesSince(revision int64) *status.Changes {
 	if revision == 0 {
-		return listChanges(
-			keysOf(v, sessionTable),
-			keysOf(v, operationTable),
-			keysOf(v, queryTable),
-			keysOf(v, hourTable),
-		)
+		return &status.Changes{
+			Sessions:   numbersOf(keysOf(v, sessionTable)),
+			Operations: numbersOf(keysOf(v, operationTable)),
+			Queries:    numbersOf(keysOf(v, queryTable)),
+			Hours:      hoursOf(keysOf(v, hourTable)),
+			LostHours:  hoursOf(keysOf(v, lostHourTable)),
+		}
 	}
 	all := new(status.Changes)
 	for _, commit := range within(v, changesTable, Range{First: ID(revision + 1), Last: ID(v.Revision())}) {
@@ -70,13 +76,16 @@ func (v *View) ChangesSince(revision int64) *status.Changes {
 		all.Operations = append(all.Operations, commit.Operations...)
 		all.Queries = append(all.Queries, commit.Queries...)
 		all.Hours = append(all.Hours, commit.Hours...)
+		all.LostHours = append(all.LostHours, commit.LostHours...)
 	}
 	for _, numbers := range []*[]int64{&all.Sessions, &all.Operations, &all.Queries} {
 		slices.Sort(*numbers)
 		*numbers = slices.Compact(*numbers)
 	}
-	slices.SortFunc(all.Hours, compareHours)
-	all.Hours = slices.Compact(all.Hours)
+	for _, hours := range []*[]status.HourKey{&all.Hours, &all.LostHours} {
+		slices.SortFunc(*hours, compareHours)
+		*hours = slices.Compact(*hours)
+	}
 	return all
 }
 

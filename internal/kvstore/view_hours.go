@@ -18,8 +18,20 @@ func (v *View) Hour(key status.HourKey) *status.HourOfWork {
 	return one(v, hourTable, HourKey(key), hourUser)
 }
 
+// LostHour is what some tasks whose ends were lost have used, or nil. Time no longer changes it.
+func (v *View) LostHour(key status.HourKey) *status.HourOfWork {
+	return one(v, lostHourTable, HourKey(key), hourUser)
+}
+
 // OpenHours are what the tasks without an end have used, up to the log's last event.
 func (v *View) OpenHours() []*status.HourOfWork {
+	return v.withChangingHours(all(v, lostHourTable, hourUser))
+}
+
+// ChangingHours are the part of OpenHours that no LostHour has.
+func (v *View) ChangingHours() []*status.HourOfWork { return v.withChangingHours(nil) }
+
+func (v *View) withChangingHours(lostHours []*status.HourOfWork) []*status.HourOfWork {
 	type owner struct {
 		session int64
 		user    string
@@ -38,7 +50,7 @@ func (v *View) OpenHours() []*status.HourOfWork {
 	}
 	hours := map[status.HourKey]*status.HourOfWork{}
 	lost := map[status.HourKey]*status.HourOfWork{}
-	for _, hour := range all(v, lostHourTable, hourUser) {
+	for _, hour := range lostHours {
 		lost[hour.Key] = hour
 	}
 	for _, id := range v.progress.OpenTasks {

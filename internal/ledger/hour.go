@@ -14,10 +14,11 @@ type Hour struct {
 	SessionID string
 }
 
-// The values of the column hours.part. Any other is the replay that a row was kept from.
+// The values of the column hours.part. Any other is the replay that a row was kept from, negated for lost tasks.
 const (
 	endedTasks int64 = 0
 	openTasks  int64 = 1
+	lostTasks  int64 = -1
 )
 
 // hourRow is an hour with its place in the ledger.

@@ -23,6 +23,7 @@ type Update struct {
 	Records   []Record
 	Withdrawn []int64 // the numbers of failures that proved to be none
 	Hours     []Hour
+	LostHours []Hour // of tasks whose ends were lost
 
 	End *PassEnd // set on the last step
 
@@ -41,7 +42,9 @@ type PassEnd struct {
 }
 
 // Rows is about how much work the step is.
-func (u *Update) Rows() int { return 4 + len(u.Sessions) + len(u.Records) + len(u.Hours) }
+func (u *Update) Rows() int {
+	return 4 + len(u.Sessions) + len(u.Records) + len(u.Hours) + len(u.LostHours)
+}
 
 // Apply writes some steps, all or nothing. Their attempts must have been listed.
 func (l *Ledger) Apply(ctx context.Context, updates []*Update) error {
@@ -77,6 +80,9 @@ func (b *batch) apply(update *Update) (accepted bool) {
 	}
 	for _, hour := range update.Hours {
 		b.putHour(attempt, hour, endedTasks)
+	}
+	for _, hour := range update.LostHours {
+		b.putHour(attempt, hour, lostTasks)
 	}
 	if update.End != nil {
 		b.endPass(attempt, update)
@@ -126,6 +132,7 @@ func (b *batch) beginFirstPass(attempt *Attempt, update *Update) *Attempt {
 	case log.Replay != update.Replay && log.Counted:
 		log.FrozenUntil = attempt.App.Now()
 		b.exec(sqlOf("UPDATE hours SET part = replay WHERE attempt = ? AND part = ?", attempt.id, endedTasks))
+		b.exec(sqlOf("UPDATE hours SET part = -replay WHERE attempt = ? AND part = ?", attempt.id, lostTasks))
 	}
 	log.Replay = update.Replay
 	log.Revision = 0

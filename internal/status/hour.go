@@ -99,5 +99,5 @@ func (h *HourOfWork) After(time int64) *HourOfWork {
 // Changes name the rows that the ledger copies, and that some commits touched.
 type Changes struct {
 	Sessions, Operations, Queries []int64
-	Hours                         []HourKey
+	Hours, LostHours              []HourKey
 }

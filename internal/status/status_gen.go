@@ -714,8 +714,8 @@ func (z *Cause) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Changes) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 4
-	o = append(o, 0x94)
+	// array header, size 5
+	o = append(o, 0x95)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Sessions)))
 	for za0001 := range z.Sessions {
 		o = msgp.AppendInt64(o, z.Sessions[za0001])
@@ -735,6 +735,13 @@ func (z *Changes) MarshalMsg(b []byte) (o []byte, err error) {
 		o = msgp.AppendInt64(o, z.Hours[za0004].Session)
 		o = msgp.AppendInt64(o, z.Hours[za0004].Start)
 	}
+	o = msgp.AppendArrayHeader(o, uint32(len(z.LostHours)))
+	for za0005 := range z.LostHours {
+		// array header, size 2
+		o = append(o, 0x92)
+		o = msgp.AppendInt64(o, z.LostHours[za0005].Session)
+		o = msgp.AppendInt64(o, z.LostHours[za0005].Start)
+	}
 	return
 }
 
@@ -746,8 +753,8 @@ func (z *Changes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 4 {
-		err = msgp.ArrayError{Wanted: 4, Got: zb0001}
+	if zb0001 != 5 {
+		err = msgp.ArrayError{Wanted: 5, Got: zb0001}
 		return
 	}
 	var zb0002 uint32
@@ -837,13 +844,46 @@ func (z *Changes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
+	var zb0007 uint32
+	zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LostHours")
+		return
+	}
+	if cap(z.LostHours) >= int(zb0007) {
+		z.LostHours = (z.LostHours)[:zb0007]
+	} else {
+		z.LostHours = make([]HourKey, zb0007)
+	}
+	for za0005 := range z.LostHours {
+		var zb0008 uint32
+		zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "LostHours", za0005)
+			return
+		}
+		if zb0008 != 2 {
+			err = msgp.ArrayError{Wanted: 2, Got: zb0008}
+			return
+		}
+		z.LostHours[za0005].Session, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "LostHours", za0005, "Session")
+			return
+		}
+		z.LostHours[za0005].Start, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "LostHours", za0005, "Start")
+			return
+		}
+	}
 	o = bts
 	return
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Changes) Msgsize() (s int) {
-	s = 1 + msgp.ArrayHeaderSize + (len(z.Sessions) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Operations) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Queries) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Hours) * (15 + msgp.Int64Size + msgp.Int64Size))
+	s = 1 + msgp.ArrayHeaderSize + (len(z.Sessions) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Operations) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Queries) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Hours) * (15 + msgp.Int64Size + msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.LostHours) * (15 + msgp.Int64Size + msgp.Int64Size))
 	return
 }
 

@@ -119,7 +119,7 @@ CREATE TABLE session_hours (
 -- What tasks used, to the minute.
 CREATE TABLE hours (
   attempt  BIGINT NOT NULL,
-  part     BIGINT NOT NULL,   -- 0 for ended tasks, 1 for open ones, else the replay that it was kept from
+  part     BIGINT NOT NULL,   -- 0 for ended tasks, 1 for open ones, -1 for lost ones, else the replay it was kept from
   session  BIGINT NOT NULL,   -- its identity, or 0 for work outside any operation
   start    BIGINT NOT NULL,
   replay   BIGINT NOT NULL,
