@@ -264,15 +264,35 @@ func TestDamagedLedgerIsSetAsideAndReported(t *testing.T) {
 	}
 }
 
+// The sums must be those of the whole log, wherever in a minute the ledger had got to.
+func TestLogThatLostItsHeadAddsAllOfItsLaterTasks(t *testing.T) {
+	lines := datatest.TeamLines()
+	whole := get[api.Usage](t, servertest.Start(t, logtest.Dir(t, map[string][]byte{"x": joined(lines)})), "/usage").Total
+	part := func(number int) string { return fmt.Sprintf("eventlog_v2_x/events_%d_x", number) }
+	for _, percent := range []int{55, 66, 85} {
+		first, second := len(lines)/10, len(lines)*percent/100
+		dir := logtest.Dir(t, map[string][]byte{part(1): joined(lines[:first]), part(2): joined(lines[first:second])})
+		address := filepath.Join(t.TempDir(), "ledger.db")
+		servertest.Start(t, dir, "--ledger", address).Stop()
+		datatest.Check(os.Remove(filepath.Join(dir, part(1))))
+		logtest.Write(filepath.Join(dir, part(3)), joined(lines[second:]))
+
+		got := get[api.Usage](t, servertest.Start(t, dir, "--ledger", address), "/usage").Total
+		if got.Tasks != whole.Tasks || got.CoreSeconds != whole.CoreSeconds || got.InputBytes != whole.InputBytes {
+			t.Errorf("cut at %d%%: got %+v, want %+v", percent, got, whole)
+		}
+	}
+}
+
+func joined(lines [][]byte) []byte { return append(bytes.Join(lines, []byte("\n")), '\n') }
+
 // A rule that goes by age removes a long log's first parts, and the store is lost: what is left must take nothing away.
 func TestLedgerKeepsWhatALogHasLost(t *testing.T) {
 	ledgertest.OnEach(t, func(t *testing.T, address string) {
 		lines := datatest.TeamLines()
 		part := func(number int) string { return fmt.Sprintf("eventlog_v2_x/events_%d_x", number) }
-		join := func(from, to int) []byte {
-			return append(bytes.Join(lines[from*len(lines)/4:to*len(lines)/4], []byte("\n")), '\n')
-		}
-		dir := logtest.Dir(t, map[string][]byte{part(1): join(0, 2), part(2): join(2, 4)})
+		first, second := joined(lines[:len(lines)/2]), joined(lines[len(lines)/2:])
+		dir := logtest.Dir(t, map[string][]byte{part(1): first, part(2): second})
 		store := t.TempDir()
 		flags := []string{"--ledger", address, "--store", store}
 		site := servertest.Start(t, dir, flags...)

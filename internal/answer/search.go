@@ -59,15 +59,17 @@ func (w Work) Search(filter SearchFilter) Matches {
 	if w.app == nil {
 		found.Apps = w.Applications(ledger.AttemptFilter{Text: text, Period: filter.Period})
 	}
-	found.Sessions = slices.DeleteFunc(w.ledger.Sessions(w.key(), text, MaxMatches), func(s usage.Session) bool {
-		// A user's name finds their operations, which is enough.
-		return !containsFold(s.ID, bare) && !containsFold(s.Name, bare)
-	})
 	records := ledger.RecordFilter{Text: text, Period: filter.Period, AsCalls: filter.AsCalls}
 	found.Instead = w.partThatMatches(records)
 	records.Text = cmp.Or(found.Instead, text)
 	records.Outcome = filter.Outcome
 	found.Records = w.Records(records)
+	found.Sessions = w.ledger.Sessions(w.key(), text, MaxMatches)
+	// A user's name finds their operations, which is enough if there are any.
+	isUsers := func(s usage.Session) bool { return !containsFold(s.ID, bare) && !containsFold(s.Name, bare) }
+	if slices.ContainsFunc(found.Sessions, isUsers) && len(Newest(found.Records, 1)) > 0 {
+		found.Sessions = slices.DeleteFunc(found.Sessions, isUsers)
+	}
 	return found
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"historyd/internal/datatest"
 	"historyd/internal/ledger/ledgertest"
+	"historyd/internal/logtest"
 	"historyd/internal/server/api"
 	"historyd/internal/server/servertest"
 )
@@ -87,4 +88,15 @@ func TestUsageOfALongLivedApplicationFallsOnItsDays(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestUserWhoOnlyOpenedASessionIsFound(t *testing.T) {
+	const opened = `{"Event":"org.apache.spark.sql.connect.service.SparkListenerConnectSessionStarted",` +
+		`"sessionId":"s1","userId":"idler","eventTime":1798897061000,"extraTags":{}}`
+	log := joined(slices.Insert(slices.Clone(datatest.TeamLines()), 20, []byte(opened)))
+	site := servertest.Start(t, logtest.Dir(t, map[string][]byte{"log": log}))
+	idle, busy := search(t, site, "idler"), search(t, site, "alice")
+	if len(idle.Sessions) != 1 || len(busy.Sessions) > 0 {
+		t.Errorf("%+v, %+v", idle.Sessions, busy.Sessions)
+	}
 }

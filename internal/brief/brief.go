@@ -49,6 +49,8 @@ type stepper struct {
 	pass  Pass
 	yield func(*ledger.Update) bool
 	step  *ledger.Update
+
+	gaveEarlyHours bool
 }
 
 func (s *stepper) beginStep() {
@@ -57,7 +59,20 @@ func (s *stepper) beginStep() {
 		Replay:           s.pass.Replay,
 		Since:            s.pass.Since,
 		LacksEarlierWork: s.pass.LacksEarlierWork,
+		HoursEndedAfter:  s.hoursEndedAfter,
 	}
+}
+
+// hoursEndedAfter answers once in a pass, since it reads tasks and the answer is for all of its steps.
+func (s *stepper) hoursEndedAfter(time int64) (hours []ledger.Hour) {
+	if s.gaveEarlyHours {
+		return nil
+	}
+	s.gaveEarlyHours = true
+	for _, hour := range s.view.HoursEndedAfter(time) {
+		hours = append(hours, hourOf(s.view, hour))
+	}
+	return hours
 }
 
 // addEach reports false once no more steps are wanted.

@@ -25,7 +25,7 @@ const FormatVersion = 3
 
 // Errors that callers act on.
 var (
-	ErrDamaged = errors.New("the store is damaged, or was made by another version or with other redaction patterns")
+	ErrDamaged = errors.New("the store was made by another version or with other redaction patterns, or is damaged")
 	ErrLocked  = errors.New("another historyd is using it")
 )
 

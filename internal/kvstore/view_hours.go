@@ -18,6 +18,48 @@ func (v *View) Hour(key status.HourKey) *status.HourOfWork {
 	return one(v, hourTable, HourKey(key), hourUser)
 }
 
+// HoursEndedAfter are like Hours up to the one that has a time, but count only the tasks that ended after that time.
+func (v *View) HoursEndedAfter(time int64) []*status.HourOfWork {
+	nextHour := time - time%status.Hour + status.Hour
+	hours := map[status.HourKey]*status.HourOfWork{}
+	for stage := range v.EachStageBackward() {
+		if stage.LastFinish <= time || stage.Start >= nextHour {
+			continue
+		}
+		session, user := v.sessionAndUserOf(stage)
+		hourAt := func(start int64) *status.HourOfWork {
+			key := status.HourKey{Session: session, Start: start}
+			hours[key] = cmp.Or(hours[key], &status.HourOfWork{Key: key, User: user})
+			return hours[key]
+		}
+		tasks := v.Tasks(stage)
+		rows := make([]int, tasks.Ended())
+		for row := range rows {
+			rows[row] = row
+		}
+		for task := range tasks.Each(rows) {
+			launch := task.Get(status.TaskLaunch)
+			if finish := launch + task.Duration(v.App.Now()); finish > time {
+				status.BookTask(launch, finish, stage.TaskCores, task.Metrics(), hourAt)
+			}
+		}
+	}
+	maps.DeleteFunc(hours, func(key status.HourKey, _ *status.HourOfWork) bool { return key.Start >= nextHour })
+	return inOrder(hours)
+}
+
+func (v *View) sessionAndUserOf(stage *status.Stage) (session int64, user string) {
+	if operation := v.Operation(stage.Owner.Operation); operation != nil {
+		return operation.Session, operation.User
+	}
+	return status.None, ""
+}
+
+func inOrder(hours map[status.HourKey]*status.HourOfWork) []*status.HourOfWork {
+	byKey := func(a, b *status.HourOfWork) int { return compareHours(a.Key, b.Key) }
+	return slices.SortedFunc(maps.Values(hours), byKey)
+}
+
 // LostHour is what some tasks whose ends were lost have used, or nil. Time no longer changes it.
 func (v *View) LostHour(key status.HourKey) *status.HourOfWork {
 	return one(v, lostHourTable, HourKey(key), hourUser)
@@ -43,10 +85,8 @@ func (v *View) withChangingHours(lostHours []*status.HourOfWork) []*status.HourO
 		if stage == nil {
 			return nil
 		}
-		if operation := v.Operation(stage.Owner.Operation); operation != nil {
-			return &owner{operation.Session, operation.User, stage.TaskCores}
-		}
-		return &owner{status.None, "", stage.TaskCores}
+		session, user := v.sessionAndUserOf(stage)
+		return &owner{session, user, stage.TaskCores}
 	}
 	hours := map[status.HourKey]*status.HourOfWork{}
 	lost := map[status.HourKey]*status.HourOfWork{}
@@ -82,7 +122,7 @@ func (v *View) withChangingHours(lostHours []*status.HourOfWork) []*status.HourO
 		}
 	}
 	maps.Copy(lost, hours)
-	return slices.SortedFunc(maps.Values(lost), func(a, b *status.HourOfWork) int { return compareHours(a.Key, b.Key) })
+	return inOrder(lost)
 }
 
 // copyOfHour can be added to without changing a shared row.

@@ -54,12 +54,15 @@ func (t *transaction) hours(condition clause) (found []*hourRow) {
 
 func newHourRow(attempt *Attempt, hour Hour, part int64) *hourRow {
 	row := &hourRow{
-		HourOfWork: hour.After(attempt.Log.FrozenUntil),
+		HourOfWork: hour.HourOfWork,
 		attempt:    attempt.id,
 		part:       part,
 		replay:     attempt.Log.Replay,
 		audience:   attempt.audience,
 		who:        nameKey(attempt.App.User),
+	}
+	if part != endedTasks {
+		row.HourOfWork = hour.After(attempt.Log.FrozenUntil)
 	}
 	if hour.Key.Session != status.None {
 		row.session = sessionIdentity(hour.User, hour.SessionID)
@@ -84,6 +87,18 @@ func (b *batch) putHour(attempt *Attempt, hour Hour, part int64) *hourRow {
 		b.addHour(row)
 	}
 	return row
+}
+
+// putEndedHours leaves out the tasks that the ledger had before their log lost its earlier work.
+func (b *batch) putEndedHours(attempt *Attempt, update *Update) {
+	hours, frozenUntil := update.Hours, attempt.Log.FrozenUntil
+	isEarly := func(hour Hour) bool { return hour.Key.Start <= frozenUntil }
+	if frozenUntil != 0 && slices.ContainsFunc(hours, isEarly) {
+		hours = append(slices.DeleteFunc(slices.Clone(hours), isEarly), update.HoursEndedAfter(frozenUntil)...)
+	}
+	for _, hour := range hours {
+		b.putHour(attempt, hour, endedTasks)
+	}
 }
 
 // replaceOpenHours writes what the running tasks have used, which each commit of a store file works out afresh.

@@ -24,6 +24,8 @@ type Update struct {
 	Withdrawn []int64 // the numbers of failures that proved to be none
 	Hours     []Hour
 	LostHours []Hour // of tasks whose ends were lost
+	// HoursEndedAfter stands in for the Hours that begin by a time up to which the ledger has the work already.
+	HoursEndedAfter func(time int64) []Hour
 
 	End *PassEnd // set on the last step
 
@@ -78,9 +80,7 @@ func (b *batch) apply(update *Update) (accepted bool) {
 	for _, record := range update.Records {
 		b.putRecord(attempt, record)
 	}
-	for _, hour := range update.Hours {
-		b.putHour(attempt, hour, endedTasks)
-	}
+	b.putEndedHours(attempt, update)
 	for _, hour := range update.LostHours {
 		b.putHour(attempt, hour, lostTasks)
 	}

@@ -44,7 +44,8 @@ func (p *page) addKeptTabs() {
 		p.notice(words("Figures may be too low, because the log was compacted or damaged."))
 	}
 	if !p.App.Scope.Whole {
-		p.notice(words("You see only your own sessions on this server, and their work."))
+		p.notice(words("You see only your own sessions on this server, and their work. " +
+			"The findings tell of others' work too, so they are left out."))
 	}
 }
 
