@@ -77,7 +77,8 @@ func (d *database) command(program string, args ...string) *exec.Cmd {
 
 // start returns once the database answers.
 func (d *database) start() {
-	server := d.command("postgres", "-h", "127.0.0.1", "-p", d.port, "-c", "unix_socket_directories=", "-c", "fsync=off")
+	server := d.command("postgres", "-h", "127.0.0.1", "-p", d.port,
+		"-c", "unix_socket_directories=", "-c", "fsync=off")
 	must(d.t, server.Start())
 	d.server = server
 	eventually(d.t, func() string {

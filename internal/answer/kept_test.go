@@ -267,7 +267,8 @@ func TestDamagedLedgerIsSetAsideAndReported(t *testing.T) {
 // The sums must be those of the whole log, wherever in a minute the ledger had got to.
 func TestLogThatLostItsHeadAddsAllOfItsLaterTasks(t *testing.T) {
 	lines := datatest.TeamLines()
-	whole := get[api.Usage](t, servertest.Start(t, logtest.Dir(t, map[string][]byte{"x": joined(lines)})), "/usage").Total
+	inOneFile := logtest.Dir(t, map[string][]byte{"x": joined(lines)})
+	whole := get[api.Usage](t, servertest.Start(t, inOneFile), "/usage").Total
 	part := func(number int) string { return fmt.Sprintf("eventlog_v2_x/events_%d_x", number) }
 	for _, percent := range []int{55, 66, 85} {
 		first, second := len(lines)/10, len(lines)*percent/100

@@ -75,7 +75,8 @@ func newCrashGuard(options *Options) *crashGuard {
 var errSetAside = errors.New("it is set aside, because historyd died more than once while reading it")
 
 func (g *crashGuard) notePath(log *status.LogFile) string {
-	return filepath.Join(g.options.Store, fmt.Sprintf("%s%016x", crashNotePrefix, xxh3.HashString(log.Dir+"/"+log.Name)))
+	name := fmt.Sprintf("%s%016x", crashNotePrefix, xxh3.HashString(log.Dir+"/"+log.Name))
+	return filepath.Join(g.options.Store, name)
 }
 
 // run does work that reads a log, unless that log is set aside. A panic becomes an error.

@@ -41,7 +41,8 @@ func (l *Ledger) Heartbeat(ctx context.Context) error {
 		now := tx.number(sqlOf("SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"))
 		tx.exec(insertInto("replicas", "id", field{"id", l.replica}, field{"seen", now}))
 		// After an outage all rows are old, and two replicas that waited for each other's would deadlock.
-		tx.exec(sqlOf("DELETE FROM replicas WHERE id IN (SELECT id FROM replicas WHERE seen < ? FOR UPDATE SKIP LOCKED)",
+		tx.exec(sqlOf("DELETE FROM replicas WHERE id IN "+
+			"(SELECT id FROM replicas WHERE seen < ? FOR UPDATE SKIP LOCKED)",
 			now-leaseTime.Milliseconds()))
 	})
 }

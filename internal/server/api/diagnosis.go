@@ -77,7 +77,7 @@ func findings(r *request.Request) ([]Finding, error) {
 	case r.App.Gone && (r.Query.Has("jobTag") || r.Query.Has("executionId") || r.Query.Has("stageId")):
 		return nil, request.NotFound("its log has been removed, and only the whole application's findings are kept")
 	case r.App.Gone && !r.App.Scope.Whole:
-		return nil, request.NotFound("its log has been removed, and the findings that are kept tell of others' work too")
+		return nil, request.NotFound("its log has been removed, and the kept findings tell of others' work too")
 	case r.App.Gone:
 		return sliceOf(r.Answers.KeptFindings(r.App), func(f ledger.Finding) Finding {
 			return Finding{Rule: f.Rule, Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, TimeAtStake: f.AtStake}
