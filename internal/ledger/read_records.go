@@ -63,7 +63,8 @@ func (r *Reader) selectRecords(tx *transaction, filter RecordFilter) *selection 
 		labelSets = append(labelSets, []string{wordLabel(filter.Outcome.String())})
 	}
 	if filter.OnlyFailures {
-		s.require("failed > 0 AND failed >= ? AND failed < ?", filter.Period.From, filter.Period.End())
+		// The partial indexes need the last condition. SQLite seeks to the first lower bound, so the order matters.
+		s.require("failed >= ? AND failed < ? AND failed > 0", filter.Period.From, filter.Period.End())
 		labelSets = append(labelSets, []string{failureLabel})
 	} else {
 		s.startedIn(filter.Period)
