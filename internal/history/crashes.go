@@ -13,6 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"historyd/internal/memory"
 	"historyd/internal/status"
 )
 
@@ -24,7 +25,7 @@ const (
 	pointsToSetAside                             = 6
 
 	highMemory = 256 << 20
-	// noteAfter spares the many small logs a note. It is also how often memory is looked at.
+	// noteAfter spares the many small logs a note.
 	noteAfter = 20 * time.Millisecond
 
 	crashNotePrefix = ".historyd-reading-"
@@ -129,15 +130,13 @@ func (g *crashGuard) clear(log *status.LogFile) {
 
 // keepNote has the note say what a death would mean, until done is closed. It reports whether it wrote one.
 func keepNote(notePath string, note crashNote, done chan struct{}) bool {
-	ticker := time.NewTicker(noteAfter)
-	defer ticker.Stop()
+	select {
+	case <-done:
+		return false
+	case <-time.After(noteAfter):
+	}
 	earlier, added := note.Points, 0
 	for {
-		select {
-		case <-done:
-			return added > 0
-		case <-ticker.C:
-		}
 		points := pointsForDeath
 		if memoryInUse() > highMemory {
 			points = pointsForDeathWithHighMemory
@@ -145,6 +144,12 @@ func keepNote(notePath string, note crashNote, done chan struct{}) bool {
 		if points != added {
 			added, note.Points = points, earlier+points
 			writeNote(notePath, note)
+		}
+		// The heap cannot grow far without a collection. A ticker here would stall the replay's goroutines.
+		select {
+		case <-done:
+			return true
+		case <-memory.NextCollection():
 		}
 	}
 }

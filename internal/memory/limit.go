@@ -18,18 +18,27 @@ const minHeadroom = 48 << 20
 // So after each collection the limit is put above what is live, and it comes down again when that does.
 func (b Budget) Enforce(ctx context.Context) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		b.adjust(ctx)
+		go b.follow(ctx)
 	}
 }
 
-func (b Budget) adjust(ctx context.Context) {
-	if ctx.Err() != nil {
-		debug.SetMemoryLimit(math.MaxInt64)
-		return
+func (b Budget) follow(ctx context.Context) {
+	defer debug.SetMemoryLimit(math.MaxInt64)
+	for ctx.Err() == nil {
+		debug.SetMemoryLimit(b.softLimit(measure()))
+		select {
+		case <-NextCollection():
+		case <-ctx.Done():
+		}
 	}
-	debug.SetMemoryLimit(b.softLimit(measure()))
+}
+
+// NextCollection is closed after the next garbage collection.
+func NextCollection() <-chan struct{} {
+	collected := make(chan struct{})
 	// Nothing holds this object, so the next collection runs its cleanup.
-	runtime.AddCleanup(new(*byte), b.adjust, ctx)
+	runtime.AddCleanup(new(*byte), func(signal chan struct{}) { close(signal) }, collected)
+	return collected
 }
 
 // usage is in bytes.

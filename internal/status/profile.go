@@ -48,12 +48,15 @@ func (p *Profile) Add(from, to int64, cores float64) {
 	if len(p.Busy) == 0 {
 		p.First = p.slotAt(from)
 	}
-	if start, end := p.Span(); from < start || to > end {
+	first, last := p.slotAt(from), p.slotAt(to-1)
+	if first < p.First || last >= p.First+int64(len(p.Busy)) {
+		start, end := p.Span()
 		p.cover(min(from, start), max(to, end))
+		first, last = p.slotAt(from), p.slotAt(to-1)
 	}
 	// Rounding the running total, and not each slot's part, makes the parts add up to the whole.
 	var added int64
-	for slot, last := p.slotAt(from), p.slotAt(to-1); slot <= last; slot++ {
+	for slot := first; slot <= last; slot++ {
 		soFar := CoreTime(min(to, p.startOf(slot+1))-from, cores)
 		p.Busy[slot-p.First] += soFar - added
 		added = soFar
