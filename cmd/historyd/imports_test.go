@@ -18,6 +18,7 @@ var layers = []string{
 	"event kvstore usage",
 	"eventlog replay plan access",
 	"insight ledger",
+	"breakdown",
 	"finding",
 	"brief",
 	"history",

@@ -144,7 +144,13 @@ func keptFinding(found finding.Finding) ledger.Finding {
 		Title:    found.Title,
 		Evidence: found.Evidence,
 		Advice:   found.Advice,
+		Fix:      found.Fix,
+		Source:   found.Source,
 		AtStake:  found.AtStake,
+		IsCost:   found.IsCost,
+	}
+	for _, effect := range found.Effects {
+		kept.Evidence += " It led to this: " + effect.Title + ". " + effect.Evidence
 	}
 	switch {
 	case found.Stage != nil:

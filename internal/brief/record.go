@@ -94,7 +94,7 @@ func addQuery(step *ledger.Update, view *kvstore.View, id int64) {
 	record := &status.Operation{
 		Kind:    status.KindQuery,
 		ID:      strconv.FormatInt(id, 10),
-		Title:   format.Line(query.Description, maxTitle),
+		Title:   format.Line(insight.QueryTitle(view, query), maxTitle),
 		Started: query.Start,
 	}
 	switch query.State() {

@@ -78,7 +78,8 @@ func IsOutOfMemory(taskError string) bool {
 	if id, reason := LostExecutor(taskError); id != "" {
 		return RemovalOf(reason).OutOfMemory
 	}
-	return containsAny(taskError, "OutOfMemory", "OUT_OF_MEMORY")
+	// RAPIDS throws a GpuRetryOOM or a GpuSplitAndRetryOOM, and Python a MemoryError.
+	return containsAny(taskError, "OutOfMemory", "OUT_OF_MEMORY", "RetryOOM", "MemoryError")
 }
 
 // IsExecutorLimit reports that the cluster or the driver gave up because executors kept dying.

@@ -159,7 +159,7 @@ var kinds = map[string]decodeFunc{
 	scheduler + "NodeUnexcluded":              as(Exclusion{Lifted: true}),
 	scheduler + "NodeUnblacklisted":           as(Exclusion{Lifted: true}),
 
-	sql + "SQLExecutionStart":           as(QueryStart{}),
+	sql + "SQLExecutionStart":           (*Decoder).queryStart,
 	sql + "SQLAdaptiveExecutionUpdate":  as(QueryReplanned{}),
 	sql + "SQLAdaptiveSQLMetricUpdates": as(QueryMetricsAdded{}),
 	sql + "DriverAccumUpdates":          as(DriverUpdates{}),

@@ -1,6 +1,11 @@
 package event
 
-import json "github.com/goccy/go-json"
+import (
+	"bytes"
+
+	json "github.com/goccy/go-json"
+	"github.com/zeebo/xxh3"
+)
 
 // Plan is one version of a query's physical plan. Most versions are replaced before anybody sees them,
 // so the tree stays JSON until DecodePlan.
@@ -42,6 +47,32 @@ type QueryStart struct {
 	Overrides   map[string]string `json:"modifiedConfigs"` // nil before Spark 3.3
 	Tags        []string          `json:"jobTags"`
 	Group       string            `json:"jobGroupId"`
+	Shape       uint64            `json:"-"` // a hash of the operators' names
+}
+
+func (d *Decoder) queryStart(line []byte) (Event, error) {
+	start := new(QueryStart)
+	err := d.unmarshal(line, start)
+	start.Shape = shapeOf(start.Tree)
+	return start, err
+}
+
+// nodeNameKey lacks the first bytes of its key, since a search is quick for a text that starts with a rare one.
+// It has a bare quote, so it cannot match inside a string.
+var nodeNameKey = []byte(`Name":`)
+
+// shapeOf reads no more of a tree than its names, since most trees are never decoded.
+func shapeOf(tree []byte) (hash uint64) {
+	for {
+		_, rest, found := bytes.Cut(tree, nodeNameKey)
+		if !found {
+			return hash
+		}
+		_, rest, _ = bytes.Cut(rest, []byte(`"`))
+		var name []byte
+		name, tree, _ = bytes.Cut(rest, []byte(`"`))
+		hash = xxh3.HashSeed(name, hash)
+	}
 }
 
 // QueryReplanned replaces the plan during adaptive execution.

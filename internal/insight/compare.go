@@ -110,7 +110,7 @@ func (s *Side) addUsage(usage *status.Usage) {
 
 func (s *Side) addPlans(view *kvstore.View, queries []*status.Query) {
 	for _, query := range queries {
-		for _, node := range plan.Outline(view, query).Nodes {
+		for _, node := range plan.Structure(view, query).Nodes {
 			if !node.IsCluster && len(s.Plan) < comparedLines {
 				s.Plan = append(s.Plan, PlanLine{node.Name, format.Line(strings.TrimPrefix(node.Detail, node.Name), 160), node.Depth})
 			}

@@ -17,6 +17,12 @@ type timing struct {
 
 func (t *timing) duration(now int64) int64 { return status.Elapsed(t.start, t.until, now) }
 
+// Start is when the work began.
+func (t *timing) Start() int64 { return t.start }
+
+// End is when the work got its outcome, or zero while it runs.
+func (t *timing) End() int64 { return t.until }
+
 func (v *View) seesBrief(t *timing) bool { return v.scope.Whole || v.scope.Sees(t.user.Value()) }
 
 var runningJobBriefs = projection[status.Job, timing]{
@@ -24,6 +30,24 @@ var runningJobBriefs = projection[status.Job, timing]{
 	table: jobTable,
 	of: func(job *status.Job) (timing, bool) {
 		return timing{unique.Make(job.Owner.User), job.Start, job.Until()}, job.State() == status.Running
+	},
+}
+
+// JobBrief is what an overview needs of a job that is no part of a query.
+type JobBrief struct {
+	timing
+	ID   int64
+	Name unique.Handle[string]
+}
+
+var plainJobBriefs = projection[status.Job, JobBrief]{
+	name:  "briefs of jobs without a query",
+	table: jobTable,
+	of: func(job *status.Job) (JobBrief, bool) {
+		if job.Query != status.None {
+			return JobBrief{}, false
+		}
+		return JobBrief{timing{unique.Make(job.Owner.User), job.Start, job.Until()}, job.ID, unique.Make(job.Name)}, true
 	},
 }
 
@@ -35,40 +59,68 @@ var openTaskStages = projection[status.Task, status.StageID]{
 	},
 }
 
-type queryBrief struct {
+// QueryBrief is what an overview needs of a SQL execution. The names are those of status.Query.
+type QueryBrief struct {
 	timing
-	root int64
+	ID, Root int64
+	Session  int64
+	Shape    uint64
+	Batch    bool
 }
 
-var queryBriefs = projection[status.Query, queryBrief]{
+// BriefOfQuery is for a reader that has the row.
+func BriefOfQuery(query *status.Query) QueryBrief {
+	return QueryBrief{
+		timing:  timing{unique.Make(query.Owner.User), query.Start, query.Until()},
+		ID:      query.ID,
+		Root:    query.Root,
+		Session: query.Session,
+		Shape:   query.Shape,
+		Batch:   query.Batch,
+	}
+}
+
+var queryBriefs = projection[status.Query, QueryBrief]{
 	name:  "briefs of queries",
 	table: queryTable,
-	of: func(query *status.Query) (queryBrief, bool) {
-		return queryBrief{timing{unique.Make(query.Owner.User), query.Start, query.Until()}, query.Root}, true
-	},
+	of:    func(query *status.Query) (QueryBrief, bool) { return BriefOfQuery(query), true },
 }
 
-type stageBrief struct {
+// StageBrief is what an overview needs of a stage attempt. The names are those of status.Stage.
+type StageBrief struct {
 	timing
-	firstLaunch, lastFinish int64
-	coreTime, openCoreTime  int64
-	hasRunningTasks         bool
+	ID, Attempt             int64
+	Query                   int64
+	FirstLaunch, LastLaunch int64
+	LastFinish              int64
+	LongestTask             int64
+	CoreTime, OpenCoreTime  int64
+	HasRunningTasks         bool
+}
+
+// BriefOfStage is for a reader that has the row.
+func BriefOfStage(stage *status.Stage) StageBrief {
+	return StageBrief{
+		timing:          timing{unique.Make(stage.Owner.User), stage.Start, stage.Until()},
+		ID:              stage.ID,
+		Attempt:         stage.Attempt,
+		Query:           stage.Query,
+		FirstLaunch:     stage.FirstLaunch,
+		LastLaunch:      stage.LastLaunch,
+		LastFinish:      stage.LastFinish,
+		LongestTask:     stage.LongestTask,
+		CoreTime:        stage.CoreTime,
+		OpenCoreTime:    stage.OpenCoreTime,
+		HasRunningTasks: stage.Tally.Running > 0,
+	}
 }
 
 // stageBriefs leave out the stages that never began, as skipped ones did not.
-var stageBriefs = projection[status.Stage, stageBrief]{
+var stageBriefs = projection[status.Stage, StageBrief]{
 	name:  "briefs of stages",
 	table: stageTable,
-	of: func(stage *status.Stage) (stageBrief, bool) {
-		brief := stageBrief{
-			timing:          timing{unique.Make(stage.Owner.User), stage.Start, stage.Until()},
-			firstLaunch:     stage.FirstLaunch,
-			lastFinish:      stage.LastFinish,
-			coreTime:        stage.CoreTime,
-			openCoreTime:    stage.OpenCoreTime,
-			hasRunningTasks: stage.Tally.Running > 0,
-		}
-		return brief, stage.Start != 0 || stage.FirstLaunch != 0 || stage.AllCoreTime() != 0
+	of: func(stage *status.Stage) (StageBrief, bool) {
+		return BriefOfStage(stage), stage.Start != 0 || stage.FirstLaunch != 0 || stage.AllCoreTime() != 0
 	},
 }
 
@@ -79,14 +131,12 @@ type OperationBrief struct {
 
 	CallStart int64
 	Planning  int64 // the length of analysis and planning
+	Transfer  int64 // when that began, or zero
 	HeldCores float32
 	Outcome   status.Outcome
 	InFetch   bool
 	IsFailure bool
 }
-
-// End is when the operation got its outcome, or zero while it runs.
-func (b *OperationBrief) End() int64 { return b.until }
 
 // CallDuration is the operation's duration, with that of the command before it if it is a fetch.
 func (b *OperationBrief) CallDuration(now int64) int64 { return b.commandTime + b.duration(now) }
@@ -101,6 +151,7 @@ var operationBriefs = projection[status.Operation, OperationBrief]{
 			commandTime: o.CommandTime,
 			CallStart:   o.CallStart(),
 			Planning:    phases[status.Analysis].Duration() + phases[status.Planning].Duration(),
+			Transfer:    phases[status.Transfer].Start,
 			HeldCores:   float32(o.Open.Cores()),
 			Outcome:     o.Outcome(),
 			InFetch:     o.InFetch(),

@@ -18,6 +18,33 @@ func (v *View) OperationBriefs(yield func(int64, *OperationBrief) bool) {
 	}
 }
 
+// StageBriefs yields those of the stage attempts that began, by id.
+func (v *View) StageBriefs(yield func(*StageBrief) bool) {
+	for _, brief := range stageBriefs.read(v).all {
+		if v.seesBrief(&brief.timing) && !yield(brief) {
+			return
+		}
+	}
+}
+
+// QueryBriefs yields those of the SQL executions, by id.
+func (v *View) QueryBriefs(yield func(*QueryBrief) bool) {
+	for _, brief := range queryBriefs.read(v).all {
+		if v.seesBrief(&brief.timing) && !yield(brief) {
+			return
+		}
+	}
+}
+
+// PlainJobBriefs yields those of the jobs that are no part of a query, by id.
+func (v *View) PlainJobBriefs(yield func(*JobBrief) bool) {
+	for _, brief := range plainJobBriefs.read(v).all {
+		if v.seesBrief(&brief.timing) && !yield(brief) {
+			return
+		}
+	}
+}
+
 // LongestRunningJobs are at most limit of those that are running, the longest first.
 func (v *View) LongestRunningJobs(now int64, limit int) []*status.Job {
 	longest := rank.NewTop[Key](limit)
@@ -68,7 +95,7 @@ func (v *View) QueriesWithin(root *status.Query) (inner []*status.Query) {
 	}
 	var keys []Key
 	for key, brief := range queryBriefs.read(v).all {
-		if brief.root == root.ID && key.A != root.ID {
+		if brief.Root == root.ID && key.A != root.ID {
 			keys = append(keys, key)
 		}
 	}
@@ -102,7 +129,7 @@ func (v *View) OperationsFrom(offset int) iter.Seq[*status.Operation] {
 
 // QueriesFrom streams the SQL executions by id, without the first few.
 func (v *View) QueriesFrom(offset int) iter.Seq[*status.Query] {
-	from, found := keyAt(v, queryBriefs, offset, func(brief *queryBrief) *timing { return &brief.timing })
+	from, found := keyAt(v, queryBriefs, offset, func(brief *QueryBrief) *timing { return &brief.timing })
 	if !found {
 		return func(func(*status.Query) bool) {}
 	}

@@ -13,8 +13,8 @@ type Holder struct {
 	CoreTime float64
 }
 
-// Holders finds what used cores between two times. It and CoreTimeBeside are the only reads that tell of work
-// out of scope: only that it was there, and how much.
+// Holders finds what used cores between two times. It, CoreTimeBetween and Capacity are the only reads that
+// tell of work out of scope: only that it was there, and how much.
 func (v *View) Holders(from, to int64) iter.Seq[Holder] {
 	return func(yield func(Holder) bool) {
 		for key := range v.busyBetween(from, to) {
@@ -25,19 +25,34 @@ func (v *View) Holders(from, to int64) iter.Seq[Holder] {
 	}
 }
 
-// CoreTimeBeside is what other stages used from a stage's first task to its last.
-func (v *View) CoreTimeBeside(stage *status.Stage) (coreTime float64) {
-	from, to := stage.FirstLaunch, stage.LastFinish
+// CoreTimeBetween is what the stages that are not excepted used between two times.
+func (v *View) CoreTimeBetween(from, to int64, except func(Key) bool) (coreTime float64) {
 	for key, brief := range v.busyBetween(from, to) {
 		switch {
-		case key.A == stage.ID:
-		case brief.firstLaunch >= from && brief.busyUntil() <= to:
-			coreTime += float64(brief.coreTime)
+		case except(key):
+		case brief.FirstLaunch >= from && brief.busyUntil() <= to:
+			coreTime += float64(brief.CoreTime)
 		default:
 			coreTime += v.holder(key, from, to).CoreTime
 		}
 	}
 	return coreTime
+}
+
+// HeldCores are an executor's cores, from when it was added until it was removed. End is zero if it still has them.
+type HeldCores struct {
+	status.Span
+	Cores int64
+}
+
+// Capacity is the cores that the application had. Any reader may have it, since it limits their own work.
+func (v *View) Capacity() (held []HeldCores) {
+	for _, executor := range whole(v, executorTable).values(always) {
+		if executor.Registered() && executor.Cores > 0 {
+			held = append(held, HeldCores{status.Span{Start: executor.Added, End: executor.Removed}, executor.Cores})
+		}
+	}
+	return held
 }
 
 func (v *View) holder(key Key, from, to int64) (holder Holder) {
@@ -54,23 +69,23 @@ func (v *View) holder(key Key, from, to int64) (holder Holder) {
 	return holder
 }
 
-func (b *stageBrief) busyUntil() int64 {
-	if b.hasRunningTasks {
+func (b *StageBrief) busyUntil() int64 {
+	if b.HasRunningTasks {
 		return math.MaxInt64
 	}
-	return b.lastFinish
+	return b.LastFinish
 }
 
 // busyBetween yields the stages that had tasks between two times, in scope or not.
-func (v *View) busyBetween(from, to int64) iter.Seq2[Key, *stageBrief] {
-	return func(yield func(Key, *stageBrief) bool) {
+func (v *View) busyBetween(from, to int64) iter.Seq2[Key, *StageBrief] {
+	return func(yield func(Key, *StageBrief) bool) {
 		for _, page := range v.busyPages() {
 			if page.from >= to || page.to <= from {
 				continue
 			}
 			for i := range page.items {
 				brief := &page.items[i].value
-				busy := brief.firstLaunch != 0 && brief.firstLaunch < to && brief.busyUntil() > from
+				busy := brief.FirstLaunch != 0 && brief.FirstLaunch < to && brief.busyUntil() > from
 				if busy && !yield(page.items[i].key, brief) {
 					return
 				}
@@ -81,7 +96,7 @@ func (v *View) busyBetween(from, to int64) iter.Seq2[Key, *stageBrief] {
 
 // busyPage is a page of briefs, with when any of its stages had tasks.
 type busyPage struct {
-	items    []item[stageBrief]
+	items    []item[StageBrief]
 	from, to int64
 }
 
@@ -94,8 +109,8 @@ func (v *View) busyPages() []busyPage {
 		page := busyPage{items: items, from: math.MaxInt64}
 		for i := range items {
 			brief := &items[i].value
-			if brief.firstLaunch != 0 {
-				page.from = min(page.from, brief.firstLaunch)
+			if brief.FirstLaunch != 0 {
+				page.from = min(page.from, brief.FirstLaunch)
 				page.to = max(page.to, brief.busyUntil())
 			}
 		}
@@ -113,14 +128,14 @@ func (v *View) UsedCores(period status.Period, parts int) (used []float64, coreT
 		if !v.seesBrief(&brief.timing) {
 			continue
 		}
-		coreTime += brief.coreTime + brief.openCoreTime
-		if brief.coreTime == 0 {
+		coreTime += brief.CoreTime + brief.OpenCoreTime
+		if brief.CoreTime == 0 {
 			continue
 		}
 		// Only a stage that reaches across parts needs its profile.
-		part := period.Slot(brief.firstLaunch, parts)
-		if brief.firstLaunch != 0 && part == period.Slot(brief.lastFinish, parts) {
-			used[part] += float64(brief.coreTime) / width
+		part := period.Slot(brief.FirstLaunch, parts)
+		if brief.FirstLaunch != 0 && part == period.Slot(brief.LastFinish, parts) {
+			used[part] += float64(brief.CoreTime) / width
 			continue
 		}
 		stage := one(v, stageTable, key, stageUser)

@@ -44,6 +44,33 @@ func (v *View) StageAttempts(ids ...int64) (attempts []*status.Stage) {
 	return slices.DeleteFunc(attempts, func(stage *status.Stage) bool { return !v.scope.Sees(stage.Owner.User) })
 }
 
+// StagesRunBy are the stage attempts that some jobs ran, and so paid for. It leaves out those that were skipped.
+func (v *View) StagesRunBy(jobIDs []int64) (stages []*status.Stage) {
+	for _, id := range jobIDs {
+		job := v.Job(id)
+		if job == nil {
+			continue
+		}
+		for _, stage := range v.StageAttempts(slices.Sorted(slices.Values(job.StageIDs))...) {
+			if stage.FirstJob == id && stage.Start != 0 {
+				stages = append(stages, stage)
+			}
+		}
+	}
+	return stages
+}
+
+// SomeAccumulators are the SQL metrics that the first tasks of a stage attempt reported. It reads no other tasks.
+func (v *View) SomeAccumulators(stage *status.Stage) []int64 {
+	chunk, err := chunkTable.get(v.attempt.file, StageKey(stage.ID, stage.Attempt).Child(0))
+	v.fail(err)
+	if chunk == nil {
+		return nil
+	}
+	tasks := status.TaskSet{Chunks: []*status.TaskChunk{chunk}}
+	return tasks.Accumulators()
+}
+
 // StageExecutors are the executors that took part in a stage attempt.
 func (v *View) StageExecutors(stage *status.Stage) []*status.StageExecutor {
 	return within(v, stageExecutorTable, StageKey(stage.ID, stage.Attempt).children())

@@ -53,7 +53,9 @@ type LogState struct {
 // Finding is one reason for slowness, as it is kept.
 type Finding struct {
 	Rule, Title, Evidence, Advice string
+	Fix, Source                   string `json:",omitempty"`
 	AtStake                       int64
+	IsCost                        bool `json:",omitempty"`
 	// Operation is the number of the one that it is about, or zero. About names its stage or query, or is empty.
 	Operation int64
 	About     string

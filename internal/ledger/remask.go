@@ -87,7 +87,8 @@ func (m remasker) attempts(b *batch, condition clause) (last int64) {
 		}
 		findings := *fromJSON[[]Finding](b.transaction, attempt.findings)
 		for i := range findings {
-			m.mask(&findings[i].Title, &findings[i].Evidence, &findings[i].Advice)
+			kept := &findings[i]
+			m.mask(&kept.Title, &kept.Evidence, &kept.Advice, &kept.Fix, &kept.Source)
 		}
 		attempt.findings = toJSON(findings)
 		if toJSON(app)+attempt.findings == before {

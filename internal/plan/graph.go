@@ -15,6 +15,18 @@ import (
 type Graph struct {
 	Nodes []*Node
 	Edges []Edge
+
+	sections []int // by node id
+}
+
+// root is nil for an empty plan.
+func (g *Graph) root() *Node {
+	for _, node := range g.Nodes {
+		if !node.IsCluster && node.Name != "" {
+			return node
+		}
+	}
+	return nil
 }
 
 // Edge leads from an operator to the one that takes its rows.
@@ -28,8 +40,12 @@ type Node struct {
 	IsCluster    bool     // it has no edges
 	Cluster      *Node
 	Depth        int
+	Kind         Kind
+	Inputs       []*Node
+	Output       *Node // the first that takes its rows, or nil
 
 	declared []event.PlanMetric
+	own      []event.PlanMetric // those of declared that no earlier node has
 }
 
 const codegen = "WholeStageCodegen"
@@ -60,6 +76,8 @@ type builder struct {
 func build(root *event.PlanNode) *Graph {
 	b := builder{hashes: map[*event.PlanNode]uint64{}, reusable: map[uint64]*Node{}}
 	b.walk(root, nil, nil)
+	b.keepOwnMetrics()
+	b.sections = b.sectionOf()
 	return &b.Graph
 }
 
@@ -80,8 +98,9 @@ func (b *builder) hash(info *event.PlanNode) uint64 {
 func (b *builder) reuse(info *event.PlanNode, parent *Node, once bool) bool {
 	earlier := b.reusable[b.hash(info)]
 	if earlier != nil && parent != nil {
-		if edge := (Edge{earlier.ID, parent.ID}); !once || !slices.Contains(b.Edges, edge) {
-			b.Edges = append(b.Edges, edge)
+		if !once || !slices.Contains(parent.Inputs, earlier) {
+			parent.Inputs = append(parent.Inputs, earlier)
+			b.Edges = append(b.Edges, Edge{earlier.ID, parent.ID})
 		}
 	}
 	return earlier != nil
@@ -89,6 +108,7 @@ func (b *builder) reuse(info *event.PlanNode, parent *Node, once bool) bool {
 
 func (b *builder) add(info *event.PlanNode, parent, cluster *Node) *Node {
 	node := &Node{ID: len(b.Nodes), Name: strings.TrimSpace(info.Name), Detail: info.Detail, Cluster: cluster, declared: info.Metrics}
+	node.Kind = kindOf(node.Name)
 	if parent != nil {
 		node.Depth = parent.Depth + 1
 	}
@@ -128,6 +148,8 @@ func (b *builder) walk(info *event.PlanNode, parent, cluster *Node) {
 		}
 		if parent != nil {
 			b.Edges = append(b.Edges, Edge{node.ID, parent.ID})
+			parent.Inputs = append(parent.Inputs, node)
+			node.Output = parent
 		}
 		for _, child := range info.Children {
 			b.walk(child, node, cluster)

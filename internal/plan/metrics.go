@@ -11,26 +11,31 @@ import (
 	"historyd/internal/status"
 )
 
-// Outline is a query's graph with only the metrics that the driver measured. It reads no tasks.
-// A plan that cannot be decoded has no nodes.
-func Outline(view *kvstore.View, query *status.Query) *Graph { return load(view, query, nil) }
+// Structure is a query's graph without metrics. A plan that cannot be decoded has no nodes.
+func Structure(view *kvstore.View, query *status.Query) *Graph {
+	return kvstore.Memo(view, fmt.Sprint("structure ", query.Plan), func() (*Graph, int) {
+		tree := view.Bytes(query.Plan)
+		root, err := event.DecodePlan(tree)
+		if err != nil {
+			return new(Graph), 0
+		}
+		return build(root), 2 * len(tree)
+	})
+}
 
 // Measured is a query's graph with all its metrics.
 func Measured(view *kvstore.View, query *status.Query) *Graph {
 	return kvstore.Memo(view, fmt.Sprint("plan ", query.ID), func() (*Graph, int) {
-		graph := load(view, query, query.Stages)
+		graph := measure(view, query)
 		return graph, 2 << 10 * len(graph.Nodes)
 	})
 }
 
-func load(view *kvstore.View, query *status.Query, stages []status.QueryStage) *Graph {
-	root, err := event.DecodePlan(view.Bytes(query.Plan))
-	if err != nil {
-		return new(Graph)
-	}
-	graph := build(root)
+func measure(view *kvstore.View, query *status.Query) *Graph {
+	graph := *Structure(view, query)
+	graph.Nodes = slices.Clone(graph.Nodes)
 	reporters := map[int64][]*stageRows{}
-	for _, counted := range inSparkOrder(stages) {
+	for _, counted := range inSparkOrder(query.Stages) {
 		if rows := countedRows(view, query, counted); rows != nil {
 			for _, accumulator := range rows.tasks.Accumulators() {
 				reporters[accumulator] = append(reporters[accumulator], rows)
@@ -42,7 +47,9 @@ func load(view *kvstore.View, query *status.Query, stages []status.QueryStage) *
 		driver[update.Accumulator] = append(driver[update.Accumulator], update.Value)
 	}
 	var samples samples
-	for _, node := range graph.Nodes {
+	for i, bare := range graph.Nodes {
+		node := new(*bare)
+		graph.Nodes[i] = node
 		for _, declared := range node.declared {
 			samples.reset()
 			for _, rows := range reporters[declared.Accumulator] {
@@ -54,7 +61,7 @@ func load(view *kvstore.View, query *status.Query, stages []status.QueryStage) *
 			}
 		}
 	}
-	return graph
+	return &graph
 }
 
 // stageRows are the tasks of a stage attempt that count toward a query's metrics.

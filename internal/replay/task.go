@@ -34,6 +34,7 @@ func (l *Listener) taskStart(e *event.TaskStart) {
 	if stage.FirstLaunch == 0 || launch < stage.FirstLaunch {
 		stage.FirstLaunch = launch
 	}
+	stage.LastLaunch = max(stage.LastLaunch, launch)
 	if task.Figures[status.TaskSpeculative] != 0 {
 		speculative(stage).Active++
 	}

@@ -28,7 +28,8 @@ type Query struct {
 	Failure   int64    // the Operation.Number of its KindQuery record, or zero
 	Overrides Blob     // Settings; zero if Spark logged no snapshot
 	PlanText  Blob
-	Plan      Blob // Spark's JSON for the latest plan
+	Plan      Blob   // Spark's JSON for the latest plan
+	Shape     uint64 // equal for queries whose first plans have the same operators in the same order
 	Replans   int64
 	Jobs      []QueryJob
 	Stages    []QueryStage

@@ -23,7 +23,8 @@ type Stage struct {
 
 	Start, End              int64
 	LastSeen                int64 // stands in for an end that the log lacks
-	FirstLaunch, LastFinish int64
+	FirstLaunch, LastLaunch int64
+	LastFinish              int64
 
 	NumTasks, Done int64 // Done counts distinct partitions that succeeded
 	Tasks          TaskCounts

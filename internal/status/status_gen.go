@@ -5146,8 +5146,8 @@ func (z *Progress) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Query) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 24
-	o = append(o, 0xdc, 0x0, 0x18)
+	// array header, size 25
+	o = append(o, 0xdc, 0x0, 0x19)
 	o = msgp.AppendInt64(o, z.ID)
 	o = msgp.AppendInt64(o, z.Root)
 	o = msgp.AppendInt64(o, z.Inner)
@@ -5179,6 +5179,7 @@ func (z *Query) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.AppendInt64(o, int64(z.Overrides))
 	o = msgp.AppendInt64(o, int64(z.PlanText))
 	o = msgp.AppendInt64(o, int64(z.Plan))
+	o = msgp.AppendUint64(o, z.Shape)
 	o = msgp.AppendInt64(o, z.Replans)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Jobs)))
 	for za0001 := range z.Jobs {
@@ -5213,8 +5214,8 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 24 {
-		err = msgp.ArrayError{Wanted: 24, Got: zb0001}
+	if zb0001 != 25 {
+		err = msgp.ArrayError{Wanted: 25, Got: zb0001}
 		return
 	}
 	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
@@ -5367,6 +5368,11 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		z.Plan = Blob(zb0008)
 	}
+	z.Shape, bts, err = msgp.ReadUint64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Shape")
+		return
+	}
 	z.Replans, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Replans")
@@ -5472,7 +5478,7 @@ func (z *Query) Msgsize() (s int) {
 	} else {
 		s += z.Culprit.Msgsize()
 	}
-	s += msgp.StringPrefixSize + len(z.CallSite) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.Jobs) * (12 + msgp.Int64Size + msgp.Uint8Size)) + msgp.ArrayHeaderSize
+	s += msgp.StringPrefixSize + len(z.CallSite) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Uint64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.Jobs) * (12 + msgp.Int64Size + msgp.Uint8Size)) + msgp.ArrayHeaderSize
 	for za0002 := range z.Stages {
 		s += z.Stages[za0002].Msgsize()
 	}
@@ -6258,8 +6264,8 @@ func (z Source) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Stage) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 43
-	o = append(o, 0xdc, 0x0, 0x2b)
+	// array header, size 44
+	o = append(o, 0xdc, 0x0, 0x2c)
 	o = msgp.AppendInt64(o, z.ID)
 	o = msgp.AppendInt64(o, z.Attempt)
 	// array header, size 2
@@ -6297,6 +6303,7 @@ func (z *Stage) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.AppendInt64(o, z.End)
 	o = msgp.AppendInt64(o, z.LastSeen)
 	o = msgp.AppendInt64(o, z.FirstLaunch)
+	o = msgp.AppendInt64(o, z.LastLaunch)
 	o = msgp.AppendInt64(o, z.LastFinish)
 	o = msgp.AppendInt64(o, z.NumTasks)
 	o = msgp.AppendInt64(o, z.Done)
@@ -6378,8 +6385,8 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 43 {
-		err = msgp.ArrayError{Wanted: 43, Got: zb0001}
+	if zb0001 != 44 {
+		err = msgp.ArrayError{Wanted: 44, Got: zb0001}
 		return
 	}
 	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
@@ -6541,6 +6548,11 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	z.FirstLaunch, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "FirstLaunch")
+		return
+	}
+	z.LastLaunch, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastLaunch")
 		return
 	}
 	z.LastFinish, bts, err = msgp.ReadInt64Bytes(bts)
@@ -6796,7 +6808,7 @@ func (z *Stage) Msgsize() (s int) {
 	} else {
 		s += z.Culprit.Msgsize()
 	}
-	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize() + z.Tally.Msgsize()
+	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize() + z.Tally.Msgsize()
 	if z.Speculative == nil {
 		s += msgp.NilSize
 	} else {

@@ -121,6 +121,27 @@ func (s *TaskSet) Updates(accumulator int64, buffer []int64) []int64 {
 	return values
 }
 
+// SumUpdates is the total of each SQL metric that any ended task reported, over the rows that count.
+// A size or time that was not measured is -1, and is left out.
+func (s *TaskSet) SumUpdates(counts []bool) map[int64]int64 {
+	sums := map[int64]int64{}
+	var buffer [ChunkTasks]int64
+	for i, chunk := range s.Chunks {
+		values := buffer[:chunk.Len]
+		for _, updates := range chunk.Updates {
+			updates.Column.read(values, 0)
+			var sum int64
+			for row, value := range values {
+				if value > 0 && counts[i*ChunkTasks+row] {
+					sum += value
+				}
+			}
+			sums[updates.Accumulator] += sum
+		}
+	}
+	return sums
+}
+
 // Each yields the tasks in some rows, building only a few thousand at a time.
 func (s *TaskSet) Each(rows []int) iter.Seq[*Task] {
 	return func(yield func(*Task) bool) {

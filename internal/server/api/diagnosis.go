@@ -1,9 +1,7 @@
 package api
 
 import (
-	"historyd/internal/finding"
 	"historyd/internal/insight"
-	"historyd/internal/ledger"
 	"historyd/internal/server/request"
 	"historyd/internal/status"
 )
@@ -39,68 +37,6 @@ func runs(r *request.Request) (Runs, error) {
 		runs.LastGood = new(recordOf(*found.LastGood))
 	}
 	return runs, nil
-}
-
-// Finding is one reason for slowness.
-type Finding struct {
-	Rule           string `json:"rule"`
-	Title          string `json:"title"`
-	Evidence       string `json:"evidence"`
-	Advice         string `json:"advice"`
-	TimeAtStake    int64  `json:"timeAtStake"`
-	StageID        *int64 `json:"stageId,omitempty"`
-	StageAttemptID *int64 `json:"stageAttemptId,omitempty"`
-	ExecutionID    *int64 `json:"executionId,omitempty"`
-	JobTag         string `json:"jobTag,omitempty"`
-	HeldByStageID  *int64 `json:"heldByStageId,omitempty"`
-}
-
-func findingOf(f finding.Finding) Finding {
-	found := Finding{Rule: string(f.Rule), Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, TimeAtStake: f.AtStake}
-	if f.Stage != nil {
-		found.StageID, found.StageAttemptID = &f.Stage.ID, &f.Stage.Attempt
-	}
-	if f.Query != nil {
-		found.ExecutionID = &f.Query.ID
-	}
-	if f.Operation != nil {
-		found.JobTag = f.Operation.Tag
-	}
-	if f.HeldBy != nil {
-		found.HeldByStageID = &f.HeldBy.ID
-	}
-	return found
-}
-
-func findings(r *request.Request) ([]Finding, error) {
-	switch {
-	case r.App.Gone && (r.Query.Has("jobTag") || r.Query.Has("executionId") || r.Query.Has("stageId")):
-		return nil, request.NotFound("its log has been removed, and only the whole application's findings are kept")
-	case r.App.Gone && !r.App.Scope.Whole:
-		return nil, request.NotFound("its log has been removed, and the kept findings tell of others' work too")
-	case r.App.Gone:
-		return sliceOf(r.Answers.KeptFindings(r.App), func(f ledger.Finding) Finding {
-			return Finding{Rule: f.Rule, Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, TimeAtStake: f.AtStake}
-		}), nil
-	case r.Query.Has("jobTag"):
-		operation, err := taggedOperation(r)
-		if err != nil {
-			return nil, err
-		}
-		return sliceOf(finding.OfCall(r.View, insight.CallOf(r.View, operation)), findingOf), nil
-	case r.Query.Has("executionId"):
-		if query := r.View.Query(r.ID("executionId")); query != nil {
-			return sliceOf(finding.OfQuery(r.View, query), findingOf), nil
-		}
-		return nil, request.NotFound("unknown query execution id: %s", r.Query.Get("executionId"))
-	case r.Query.Has("stageId"):
-		if stage := r.View.Stage(r.ID("stageId"), int64(r.Int("stageAttemptId", 0, 0))); stage != nil {
-			return sliceOf(finding.OfStage(r.View, stage), findingOf), nil
-		}
-		return nil, request.NotFound("unknown stage: %s", r.Query.Get("stageId"))
-	default:
-		return sliceOf(finding.OfApplication(r.View), findingOf), nil
-	}
 }
 
 // Comparison is what differs between two operations or applications. In a Change, before is A and after is B.

@@ -64,6 +64,9 @@ func Routes() []Route {
 		route("/stages/:stage/:stageAttempt/taskList", open, "Tasks", taskList, "offset", "length", "sortBy", "status"),
 		route("/sql", open, "SQL executions, oldest first", queries, "details", "planDescription", "offset", "length"),
 		route("/sql/:query", open, "One SQL execution", query, "details", "planDescription"),
+		route("/sql/:query/profile", open, "What each operator of a SQL execution cost", queryProfile),
+		route("/breakdown", open, "Where the time of an application, operation or query went", timeBreakdown,
+			"jobTag", "executionId"),
 
 		route("/executors", whole, "Executors that were not removed", activeExecutors),
 		route("/allexecutors", whole, "All executors", allExecutors),

@@ -1,0 +1,248 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"historyd/internal/kvstore"
+	"historyd/internal/status"
+)
+
+// Profile is what each operator of a query did and cost. It is shared, and must not be changed.
+type Profile struct {
+	Query *status.Query
+	// Operators are by node id. The entry of a cluster has no time.
+	Operators []*Operator
+	Stages    []*status.Stage
+
+	CoreTime int64 // of the query's stages
+	// OperatorTime is the part of CoreTime that went to operators. The rest went to starting and finishing tasks,
+	// to attempts that failed or still run, and to work that the plan does not show.
+	OperatorTime int64
+}
+
+// Operator is a node with its figures.
+type Operator struct {
+	*Node
+	OwnTime     int64 // core time
+	IsEstimated bool  // part of OwnTime is a share of what Spark does not time
+	Stages      []StageTime
+	// RowsIn and RowsOut are status.None where the log does not tell.
+	RowsIn, RowsOut int64
+	// Adaptation is what adaptive execution changed about a join or a shuffle while the query ran, or "".
+	Adaptation string
+
+	totals []Metric
+}
+
+// StageTime is an operator's own time in one stage.
+type StageTime struct {
+	Stage   *status.Stage
+	OwnTime int64
+}
+
+// ProfileOf reads the tasks of the query's own stages. Those of the queries inside it are in their profiles.
+func ProfileOf(view *kvstore.View, query *status.Query) *Profile {
+	return kvstore.Memo(view, fmt.Sprint("profile ", query.ID), func() (*Profile, int) {
+		graph := Structure(view, query)
+		profile := &Profile{Query: query, Stages: view.StagesRunBy(query.JobIDs())}
+		for _, node := range graph.Nodes {
+			profile.Operators = append(profile.Operators, &Operator{Node: node})
+		}
+		profile.addMetrics(view)
+		for _, stage := range profile.Stages {
+			profile.noteStage(stage, graph.nodesThatRan(totalsOf(view, stage).has))
+		}
+		profile.countRows()
+		profile.noteAdaptations()
+		for _, stage := range profile.Stages {
+			profile.CoreTime += stage.AllCoreTime()
+			profile.shareOut(stage, totalsOf(view, stage))
+		}
+		return profile, 4<<10*len(profile.Operators) + 1<<10*len(profile.Stages)
+	})
+}
+
+// MainQuery is the one of some queries whose jobs used the most core time. Of a write, that is the inner one.
+func MainQuery(view *kvstore.View, queries []*status.Query) (main *status.Query) {
+	most := int64(-1)
+	for _, query := range queries {
+		var coreTime int64
+		for _, id := range query.JobIDs() {
+			if job := view.Job(id); job != nil {
+				coreTime += job.AllCoreTime()
+			}
+		}
+		if coreTime > most {
+			main, most = query, coreTime
+		}
+	}
+	return main
+}
+
+func (p *Profile) addMetrics(view *kvstore.View) {
+	totals := map[int64]int64{}
+	for _, stage := range p.Stages {
+		for accumulator, value := range totalsOf(view, stage).byAccumulator {
+			totals[accumulator] += value
+		}
+	}
+	// The driver sets its metrics, and may post one again.
+	for _, update := range p.Query.Driver {
+		totals[update.Accumulator] = max(totals[update.Accumulator], update.Value)
+	}
+	for _, operator := range p.Operators {
+		operator.totals = make([]Metric, len(operator.declared))
+		for i, metric := range operator.declared {
+			operator.totals[i] = Metric{Name: metricName(metric), Type: Type(metric.Type)}
+			if total, isReported := totals[metric.Accumulator]; isReported {
+				operator.totals[i].Total, operator.totals[i].Samples = total, 1
+			}
+		}
+	}
+}
+
+func (p *Profile) noteStage(stage *status.Stage, ran []bool) {
+	for _, operator := range p.Operators {
+		if ran[operator.ID] {
+			operator.Stages = append(operator.Stages, StageTime{Stage: stage})
+		}
+	}
+}
+
+// countRows works from the leaves up, since an operator that counts no rows may pass on those of its inputs.
+func (p *Profile) countRows() {
+	done := make([]bool, len(p.Operators))
+	var count func(*Operator)
+	count = func(operator *Operator) {
+		if done[operator.ID] {
+			return
+		}
+		done[operator.ID] = true
+		inputs := p.InputsOf(operator)
+		if len(inputs) == 0 {
+			operator.RowsIn = status.None
+		}
+		for _, input := range inputs {
+			count(input)
+			if input.RowsOut == status.None || operator.RowsIn == status.None {
+				operator.RowsIn = status.None
+			} else {
+				operator.RowsIn += input.RowsOut
+			}
+		}
+		operator.RowsOut = operator.outputRows()
+	}
+	for _, operator := range slices.Backward(p.Operators) {
+		count(operator)
+	}
+}
+
+func (o *Operator) outputRows() int64 {
+	metric, isDeclared := o.find("number of output rows", "output rows", "rows output", "shuffle records written")
+	switch {
+	// A task does not report a count that is still zero.
+	case isDeclared && (metric.Samples > 0 || len(o.Stages) > 0):
+		return metric.Total
+	case o.Kind.keepsRows():
+		return o.RowsIn
+	default:
+		return status.None
+	}
+}
+
+// InputsOf are the operators whose rows an operator takes.
+func (p *Profile) InputsOf(operator *Operator) (inputs []*Operator) {
+	for _, input := range operator.RowInputs() {
+		inputs = append(inputs, p.Operators[input.ID])
+	}
+	return inputs
+}
+
+// OutputOf is the first operator that takes an operator's rows, or nil.
+func (p *Profile) OutputOf(operator *Operator) *Operator {
+	if operator.Output == nil {
+		return nil
+	}
+	return p.Operators[operator.Output.ID]
+}
+
+// Costliest are the operators without the clusters, by own time.
+func (p *Profile) Costliest() []*Operator {
+	operators := slices.DeleteFunc(slices.Clone(p.Operators), func(o *Operator) bool { return o.IsCluster })
+	slices.SortStableFunc(operators, func(a, b *Operator) int { return cmp.Compare(b.OwnTime, a.OwnTime) })
+	return operators
+}
+
+// InStage are the operators that ran in a stage, in the plan's order.
+func (p *Profile) InStage(stage *status.Stage) (operators []*Operator) {
+	for _, operator := range p.Operators {
+		if !operator.IsCluster && operator.timeIn(stage) != nil {
+			operators = append(operators, operator)
+		}
+	}
+	return operators
+}
+
+// timeIn is nil if the operator did not run in the stage.
+func (o *Operator) timeIn(stage *status.Stage) *StageTime {
+	for i := range o.Stages {
+		if in := o.Stages[i].Stage; in.ID == stage.ID && in.Attempt == stage.Attempt {
+			return &o.Stages[i]
+		}
+	}
+	return nil
+}
+
+// TimeIn is the operator's own time in one stage.
+func (o *Operator) TimeIn(stage *status.Stage) int64 {
+	return cmp.Or(o.timeIn(stage), new(StageTime)).OwnTime
+}
+
+// find is the metric with the first of some names that the operator declares. Engines name the same figure differently.
+func (o *Operator) find(names ...string) (metric Metric, isDeclared bool) {
+	for _, name := range names {
+		if at := slices.IndexFunc(o.totals, func(m Metric) bool { return m.Name == name }); at >= 0 {
+			return o.totals[at], true
+		}
+	}
+	return Metric{}, false
+}
+
+// Total is a metric's sum over tasks, by the first of some names that the operator has, or zero.
+func (o *Operator) Total(names ...string) int64 {
+	metric, _ := o.find(names...)
+	return metric.Total
+}
+
+// Time is the milliseconds of some timers together.
+func (o *Operator) Time(names ...string) (total int64) {
+	for _, name := range names {
+		metric, _ := o.find(name)
+		total += metric.Time()
+	}
+	return total
+}
+
+// Files is how many files it read or wrote.
+func (o *Operator) Files() int64 {
+	return o.Total("number of files read", "files read", "number of files", "number of written files")
+}
+
+// Bytes is the size of the files that it read or wrote, or of what it shuffled or broadcast.
+func (o *Operator) Bytes() int64 {
+	return o.Total("size of files read", "written output", "shuffle bytes written", "num bytes written", "data size")
+}
+
+// Spill is the bytes that it could not keep in memory. Spark counts their size in memory, and Photon that on disk.
+func (o *Operator) Spill() (bytes int64) {
+	for _, metric := range o.totals {
+		isSize := metric.Type == Size || strings.Contains(metric.Name, "bytes")
+		if isSize && strings.Contains(strings.ToLower(metric.Name), "spill") {
+			bytes = max(bytes, metric.Total)
+		}
+	}
+	return bytes
+}
