@@ -2,6 +2,7 @@ package answer
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,6 +65,9 @@ func (w Work) Search(filter SearchFilter) Matches {
 	records.Text = cmp.Or(found.Instead, text)
 	records.Outcome = filter.Outcome
 	found.Records = w.Records(records)
+	if printed := printedSession.FindStringSubmatch(bare); printed != nil {
+		text, bare = printed[2]+" "+printed[1], printed[1]
+	}
 	found.Sessions = w.ledger.Sessions(w.key(), text, MaxMatches)
 	// A user's name finds their operations, which is enough if there are any.
 	isUsers := func(s usage.Session) bool { return !containsFold(s.ID, bare) && !containsFold(s.Name, bare) }
@@ -72,6 +76,9 @@ func (w Work) Search(filter SearchFilter) Matches {
 	}
 	return found
 }
+
+// printedSession is how pages name a session that has no name of its own: by the start of its id, and its user.
+var printedSession = regexp.MustCompile(`^Session (\S{1,8})(?: of (.+))?$`)
 
 func containsFold(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))

@@ -1,6 +1,7 @@
 package answer_test
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -61,7 +62,7 @@ func TestWhatPeopleSearchFor(t *testing.T) {
 				t.Errorf("%q finds %d", text, len(found.Operations))
 			}
 		}
-		for _, text := range []string{"11111111-2222-4333-8444-555555555555", "81AED5AC"} {
+		for _, text := range []string{"11111111-2222-4333-8444-555555555555", "81AED5AC", "Session 81aed5ac"} {
 			if len(search(t, site, text).Sessions) == 0 {
 				t.Errorf("%s finds no session", text)
 			}
@@ -99,4 +100,24 @@ func TestUserWhoOnlyOpenedASessionIsFound(t *testing.T) {
 	if len(idle.Sessions) != 1 || len(busy.Sessions) > 0 {
 		t.Errorf("%+v, %+v", idle.Sessions, busy.Sessions)
 	}
+}
+
+func TestNamesAreFoundInAStatementThatRepeatsTheirFirstWord(t *testing.T) {
+	var statement strings.Builder
+	for shard := range 9000 {
+		fmt.Fprintf(&statement, "SELECT * FROM sales.shard%d UNION ALL ", shard)
+	}
+	started := `{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart","executionId":9000,` +
+		`"time":1798897061000,"description":"` + statement.String()[:40_000] + `"}`
+	log := joined(slices.Insert(slices.Clone(datatest.TeamLines()), 20, []byte(started)))
+	ledgertest.OnEach(t, func(t *testing.T, address string) {
+		site := servertest.Start(t, logtest.Dir(t, map[string][]byte{"log": log}), "--ledger", address)
+		for text, want := range map[string]int{
+			"sales.shard10": 1, "sales.shard999": 1, `"from sales.shard999 union"`: 1, "shard999.sales": 0,
+		} {
+			if found := search(t, site, text).Operations; len(found) != want {
+				t.Errorf("%s finds %d", text, len(found))
+			}
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"historyd/internal/kvstore"
 	"historyd/internal/status"
 )
 
@@ -25,7 +26,6 @@ const (
 )
 
 var kindOfLayer = [numLayers]Kind{
-	awaitingFirstTask: WaitingForCores,
 	planningQuery:     Planning,
 	betweenJobs:       Driver,
 	transferring:      Transfer,
@@ -101,7 +101,7 @@ func (w *work) gaps(capacity *rate) (gaps []Gap) {
 			case top < 0:
 				gaps = addGap(gaps, Gap{Span: span, Kind: w.unmarked, IsOutsideWork: true})
 			case layer(top) == awaitingFirstTask:
-				gaps = addWait(gaps, span, capacity)
+				gaps = w.addWait(gaps, span, capacity)
 			case layer(top) != runningTasks:
 				gaps = addGap(gaps, Gap{Span: span, Kind: kindOfLayer[top]})
 			}
@@ -110,11 +110,22 @@ func (w *work) gaps(capacity *rate) (gaps []Gap) {
 	return gaps
 }
 
-// addWait is a wait for executors until the application has any.
-func addWait(gaps []Gap, span status.Span, capacity *rate) []Gap {
+// addWait tells what a stage that was submitted had to wait for.
+func (w *work) addWait(gaps []Gap, span status.Span, capacity *rate) []Gap {
+	// The driver takes up to this long to prepare a stage. An executor can be listed before it takes tasks.
+	const longestPreparation = 3000
 	came := min(span.End, capacity.firstAboveZero(span.Start))
 	gaps = addGap(gaps, Gap{Span: status.Span{Start: span.Start, End: came}, Kind: WaitingForExecutors})
-	return addGap(gaps, Gap{Span: status.Span{Start: came, End: span.End}, Kind: WaitingForCores})
+	rest := Gap{Span: status.Span{Start: came, End: span.End}, Kind: Driver}
+	noneOfThem := func(kvstore.Key) bool { return false }
+	switch {
+	case rest.Duration() < worthALook:
+	case 2*w.view.CoreTimeBetween(rest.Start, rest.End, noneOfThem) >= float64(rest.Duration()):
+		rest.Kind = WaitingForCores
+	case rest.Duration() > longestPreparation:
+		rest.Kind = WaitingForExecutors
+	}
+	return addGap(gaps, rest)
 }
 
 func addGap(gaps []Gap, gap Gap) []Gap {

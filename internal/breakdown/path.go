@@ -34,6 +34,9 @@ func (w *work) runOf(stage *kvstore.StageBrief) run {
 	return run{Span: overlap(tasks, whole), stage: stage, cores: float64(coreTime) / float64(max(1, known))}
 }
 
+// worthALook is the shortest time for which it pays to find out whether other work had the cores.
+const worthALook = 100
+
 // handOver is the longest that the driver usually takes from the end of one stage to the first task of the next.
 const handOver = 500
 
@@ -138,7 +141,6 @@ func (w *work) divide(step *Step, b *Breakdown, used, offered float64) {
 	step.Even = int64(math.Round(float64(length) * used / offered))
 	// Other work held this one up only while it had tasks that were not yet launched.
 	queued := overlap(step.Span, status.Span{Start: step.Start, End: step.Stage.LastLaunch})
-	const worthALook = 100
 	if !w.hasAllStages && queued.Duration() >= worthALook && length-step.Even >= worthALook {
 		isOwn := func(key kvstore.Key) bool { return b.stages[key] != nil }
 		others := w.view.CoreTimeBetween(queued.Start, queued.End, isOwn)

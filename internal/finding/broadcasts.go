@@ -36,7 +36,7 @@ func canBroadcast(join plan.Join, isLeft bool) bool {
 }
 
 func missedBroadcast(s *subject, profile *plan.Profile, join *plan.Operator) *Finding {
-	const largestSmallSide, leastRatio = 100 * mebibyte, 5
+	const largestSmallSide, smallestLargeSide, leastRatio = 100 * mebibyte, 16 * mebibyte, 5
 	small, large, ok := sides(profile, join)
 	if !ok || join.Kind == plan.LoopJoin || !canBroadcast(join.Join(), small == profile.InputsOf(join)[0]) {
 		return nil
@@ -48,7 +48,7 @@ func missedBroadcast(s *subject, profile *plan.Profile, join *plan.Operator) *Fi
 		return nil
 	}
 	shuffle := wasted[len(wasted)-1]
-	if cmp.Or(shuffle.Total("data size"), shuffle.Bytes()) < leastRatio*size {
+	if cmp.Or(shuffle.Total("data size"), shuffle.Bytes()) < max(smallestLargeSide, leastRatio*size) {
 		return nil
 	}
 	found := &Finding{

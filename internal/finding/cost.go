@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"historyd/internal/format"
 	"historyd/internal/insight"
@@ -14,12 +15,15 @@ import (
 const minIdleCoreTime = 4 * 60_000
 
 // costs are about what the application held and did not need. Curing them saves money, and no time.
-func costs(s *subject) (findings []Finding) {
-	for _, found := range []*Finding{idleCores(s), unusedMemory(s)} {
-		if found != nil {
-			found.IsCost = true
-			findings = append(findings, *found)
-		}
+func costs(s *subject, others []Finding) (findings []Finding) {
+	if found := idleCores(s); found != nil {
+		findings = append(findings, *found)
+	}
+	wasShort := slices.ContainsFunc(others, func(f Finding) bool {
+		return f.Rule == OutOfMemory || f.Rule == Spill || f.Rule == GC && f.AtStake >= s.view.App.Duration()/minShare
+	})
+	if found := unusedMemory(s); found != nil && !wasShort {
+		findings = append(findings, *found)
 	}
 	return findings
 }
@@ -33,6 +37,7 @@ func idleCores(s *subject) *Finding {
 	found := &Finding{
 		Rule:     IdleCores,
 		Title:    "Cores sat idle",
+		IsCost:   true,
 		AtStake:  part(s.view.App.Duration(), float64(idle)/float64(cores.AllocatedTime)),
 		Evidence: cores.Utilisation(),
 	}
@@ -84,6 +89,7 @@ func unusedMemory(s *subject) *Finding {
 	return &Finding{
 		Rule:    UnusedMemory,
 		Title:   "Executors had far more memory than they used",
+		IsCost:  true,
 		AtStake: part(s.view.App.Duration(), 1-float64(gibibytes*1024*mebibyte)/float64(heap)),
 		Evidence: fmt.Sprintf("Each had a heap of %s, and the most that any was seen to use is %s. Nothing spilled.",
 			format.Bytes(heap), format.Bytes(peak)),

@@ -3,23 +3,17 @@ package finding
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"historyd/internal/breakdown"
 	"historyd/internal/format"
 	"historyd/internal/insight"
 	"historyd/internal/kvstore"
+	"historyd/internal/plan"
 	"historyd/internal/status"
 )
 
-const (
-	// minPlanning is above what a server's first query takes while its JVM warms up.
-	minPlanning = 4000
-	// A pause of minPause counts, once such pauses come to minPauses together.
-	minPause, minPauses = 1000, 3000
-	// usualStart is what a program may take from its SparkContext to its first work, and go unremarked.
-	usualStart = 8000
-)
+// minPlanning is above what a server's first query usually takes while its JVM warms up.
+const minPlanning = 4000
 
 // driverTime looks at the time in which no task ran.
 func driverTime(s *subject) (findings []Finding) {
@@ -27,7 +21,9 @@ func driverTime(s *subject) (findings []Finding) {
 		time := breakdown.OfCall(s.view, call, s.now())
 		found := s.gapsInWork(time)
 		if planning := time.Parts[breakdown.Planning]; planning >= minPlanning {
-			found = append(found, longPlanning("Analysis and planning took %s, without any job that ran in them.", planning))
+			slow := longPlanning("Analysis and planning took %s, not counting any job.", planning)
+			slow.Query = plan.MainQuery(s.view, insight.LookUp(call.QueryIDs(s.view), s.view.Query))
+			found = append(found, s.withPlanningAdvice(slow, call.Operations()[0].Number == 1))
 		}
 		for _, each := range found {
 			each.Operation, each.Source = call.Operation, call.CallSite
@@ -40,7 +36,9 @@ func driverTime(s *subject) (findings []Finding) {
 	for _, gap := range s.time.Gaps {
 		if gap.Kind == breakdown.Planning && gap.Duration() >= minPlanning {
 			found := longPlanning("The driver worked for %s before the query's first job.", gap.Duration())
-			findings = append(findings, s.aboutQueryAt(found, gap.Start))
+			found = s.aboutQueryAt(found, gap.Start)
+			isFirst := found.Query != nil && len(found.Query.Jobs) > 0 && found.Query.Jobs[0].ID == 0
+			findings = append(findings, s.withPlanningAdvice(found, isFirst))
 		}
 	}
 	if found := s.pausesBetweenWork(); found != nil {
@@ -55,10 +53,25 @@ func longPlanning(evidence string, took int64) Finding {
 		Title:    "Planning took long",
 		AtStake:  took,
 		Evidence: fmt.Sprintf(evidence, format.Duration(took)),
-		Advice: "Long chains of withColumn or union make huge plans: add the columns in one call, or checkpoint " +
-			"part of the way. Listing many files or partitions also counts here.",
-		Fix: "df.withColumns({name: column, …})",
 	}
+}
+
+// withPlanningAdvice goes by the size of the plan, and by whether it was the driver's first.
+func (s *subject) withPlanningAdvice(found Finding, isFirst bool) Finding {
+	const largePlan = 200
+	switch {
+	case found.Query != nil && len(plan.Structure(s.view, found.Query).Nodes) >= largePlan:
+		found.Advice = "Its plan has hundreds of operators. Break long chains of unions or joins with a checkpoint."
+		found.Fix = "df = df.localCheckpoint()"
+	case isFirst:
+		found.Advice = "A driver's first query also loads classes and connects to the catalog. " +
+			"Only a driver that stays up saves that."
+	default:
+		found.Advice = "Look for a plan that is built up in a loop of withColumn or union, for a slow catalog, " +
+			"and for a table with very many files or partitions."
+	}
+	found.like = found.Advice
+	return found
 }
 
 // queryAt is the outermost query that was open at a time or, if none was, the next to start. It may be nil.
@@ -119,68 +132,4 @@ func (s *subject) gapsInWork(time *breakdown.Breakdown) (findings []Finding) {
 		findings = append(findings, s.aboutQueryAt(found, gap.Start))
 	}
 	return findings
-}
-
-// pausesBetweenWork is the time in which the program asked nothing of Spark.
-func (s *subject) pausesBetweenWork() *Finding {
-	var longest breakdown.Gap
-	var total, count int64
-	for _, gap := range s.time.Gaps {
-		if !gap.IsOutsideWork || gap.Duration() < minPause || s.isExplained(gap) {
-			continue
-		}
-		if s.isBeforeFirstWork(gap) && gap.Duration() < usualStart {
-			continue
-		}
-		total += gap.Duration()
-		count++
-		if gap.Duration() > longest.Duration() {
-			longest = gap
-		}
-	}
-	if total < minPauses || len(s.time.Path) == 0 {
-		return nil
-	}
-	found := s.aboutQueryAt(Finding{Rule: DriverGap, Title: "Spark waited for the driver", AtStake: total}, longest.End)
-	found.Evidence = fmt.Sprintf("Nothing was asked of Spark for %s, %s.",
-		format.Duration(longest.Duration()), s.placeOf(longest, found.Query))
-	if count > 1 {
-		found.Evidence += fmt.Sprintf(" With %s, that is %s.", format.Counted(count-1, "shorter pause"), format.Duration(total))
-	}
-	found.Advice = "The log cannot tell what the program did. Look there for a wait, a call to another system, " +
-		"work in pandas, or a plan that is built up in a loop of withColumn or union."
-	if isInteractive(s.view.App) {
-		found.Advice = "In a shell or a notebook this may be a person at work, and is then only a matter of cost. " +
-			found.Advice
-	}
-	return &found
-}
-
-func (s *subject) isBeforeFirstWork(gap breakdown.Gap) bool {
-	if len(s.time.Path) > 0 && s.time.Path[0].Start < gap.Start {
-		return false
-	}
-	next := s.queryAt(0)
-	return next == nil || next.Start >= gap.End
-}
-
-// placeOf says where in the run a pause was. next is the first query after it, or nil.
-func (s *subject) placeOf(pause breakdown.Gap, next *status.Query) string {
-	switch {
-	case pause.End == s.view.App.End:
-		return "after the last job"
-	case s.isBeforeFirstWork(pause):
-		return "before the first job"
-	case next != nil && next.Start == pause.End:
-		return fmt.Sprintf("before query %d (%s)", next.ID, format.Line(insight.QueryTitle(s.view, next), 80))
-	default:
-		return "from " + format.Duration(pause.Start-s.view.App.Start) + " into the run"
-	}
-}
-
-func isInteractive(app *status.Application) bool {
-	name := strings.ToLower(app.Name)
-	return slices.ContainsFunc([]string{"shell", "zeppelin", "livy-session", "jupyter", "notebook"}, func(word string) bool {
-		return strings.Contains(name, word)
-	})
 }

@@ -57,6 +57,10 @@ func explodingJoin(s *subject, profile *plan.Profile, join *plan.Operator) *Find
 	if small == profile.InputsOf(join)[1] {
 		keys = join.Join().RightKeys
 	}
+	// A further condition shows that the author knew of the repeats.
+	if join.Join().Condition != "" {
+		keys = nil
+	}
 	return &Finding{
 		Rule:    ExplodingJoin,
 		Title:   "A join multiplied its rows",

@@ -124,7 +124,7 @@ func (l *loop) describe(noun string, evenWork int64) *Finding {
 		Rule:    DriverLoop,
 		Title:   "A loop ran many small jobs, one after another",
 		AtStake: l.time - needed,
-		Evidence: fmt.Sprintf("%s took %s each on average, and %s in all.",
+		Evidence: fmt.Sprintf("%s of one kind took %s each on average, and %s in all.",
 			format.Counted(count, noun), format.Duration(l.time/count), format.Duration(l.time)),
 		Advice: "Each round pays for planning and scheduling, and leaves cores idle. Do all rounds in one query, " +
 			"with a grouping or a join, or run them from several threads.",
@@ -149,7 +149,7 @@ func queryLoop(s *subject, l *loop) *Finding {
 	if isOnePass {
 		evenWork = max(1, evenWork/count)
 	}
-	found := l.describe("like query", evenWork)
+	found := l.describe("query", evenWork)
 	if found == nil {
 		return nil
 	}

@@ -14,8 +14,14 @@ import (
 // builtInSaving is the share of a UDF's time that a built-in function is taken to save.
 const builtInSaving = 0.8
 
+// slowCall is far above the microseconds that it takes to hand a row to Python.
+const slowCall = 2
+
 func pythonUDF(s *subject, profile *plan.Profile, udf *plan.Operator) *Finding {
-	if udf.Kind != plan.Python {
+	// Starting Python's workers takes a second or two, whatever the function does.
+	starting := udf.Time("time to start Python workers", "time to initialize Python workers")
+	if udf.Kind != plan.Python || 2*starting > udf.OwnTime && starting < 10*minStake ||
+		profile.Query.State() == status.Failed {
 		return nil
 	}
 	names := cmp.Or(format.Line(strings.Join(udf.Functions(), ", "), 80), "the function")
@@ -27,6 +33,11 @@ func pythonUDF(s *subject, profile *plan.Profile, udf *plan.Operator) *Finding {
 	share := format.Percent(udf.OwnTime, profile.CoreTime)
 	found.Evidence = fmt.Sprintf("Python ran %s on %s, for about %s of the query's core time.", names, rows, share)
 	switch {
+	case udf.CallsPythonByRow() && udf.RowsIn > 0 && udf.OwnTime >= slowCall*udf.RowsIn:
+		found.Title = "A Python UDF was slow for each row"
+		found.Evidence += fmt.Sprintf(" That is %s a call.", format.Duration(udf.OwnTime/udf.RowsIn))
+		found.Advice = "The time is in the function, and not in calling it. Look there for a request, or for something " +
+			"that it sets up each time. mapInPandas can do that once for a batch."
 	case udf.CallsPythonByRow():
 		found.Title = "A Python UDF ran row by row"
 		found.Advice = "Use built-in functions if they can do the same. Or else make it a pandas UDF, " +

@@ -89,26 +89,27 @@ func (f *Finding) explains(symptom *Finding) bool {
 // merged makes one of the findings that one change would cure. It keeps the words of the largest.
 func merged(findings []Finding) (kept []Finding) {
 	slices.SortStableFunc(findings, mostAtStake)
-	var others, theirStake []int64
+	var others []int64
 	for _, found := range findings {
 		at := slices.IndexFunc(kept, func(f Finding) bool {
-			return f.Rule == found.Rule && f.Title == found.Title && f.like == found.like && f.isFatal() == found.isFatal()
+			return f.Rule == found.Rule && f.Title == found.Title && f.like == found.like
 		})
 		if at < 0 {
 			kept = append(kept, found)
 			others = append(others, 0)
-			theirStake = append(theirStake, 0)
 			continue
+		}
+		if found.isFatal() && !kept[at].isFatal() {
+			kept[at].Stage, kept[at].Evidence = found.Stage, found.Evidence
 		}
 		kept[at].AtStake += found.AtStake
 		kept[at].Effects = append(kept[at].Effects, found.Effects...)
 		others[at]++
-		theirStake[at] += found.AtStake
 	}
 	for i := range kept {
 		if others[i] > 0 {
-			kept[i].Evidence += fmt.Sprintf(" The same in %s adds %s.",
-				format.Counted(others[i], "other place"), format.Duration(theirStake[i]))
+			kept[i].Evidence += fmt.Sprintf(" With %s, it comes to %s.",
+				format.Counted(others[i], "more such case"), format.Duration(kept[i].AtStake))
 		}
 		isSlight := func(effect Finding) bool { return effect.AtStake < minStake }
 		kept[i].Effects = slices.DeleteFunc(merged(withoutEffects(kept[i].Effects)), isSlight)

@@ -35,25 +35,34 @@ func repeatedWork(s *subject, profiles []*plan.Profile) (findings []Finding) {
 			groups[key] = append(groups[key], each)
 		}
 	}
-	// The largest repeats come first, and what lies inside them is not told again.
+	// The largest repeats come first, and what overlaps with one is not told again.
 	ordered := slices.SortedFunc(maps.Values(groups), func(a, b []computation) int {
 		return cmp.Or(
 			cmp.Compare(saving(b), saving(a)),
 			cmp.Compare(a[0].profile.Query.ID, b[0].profile.Query.ID),
 			cmp.Compare(a[0].operator.ID, b[0].operator.ID))
 	})
-	told := map[*plan.Operator]bool{}
+	told, aboveTold := map[*plan.Operator]bool{}, map[*plan.Operator]bool{}
 	for _, group := range ordered {
-		group = slices.DeleteFunc(group, func(each computation) bool { return each.isInside(told) })
+		group = slices.DeleteFunc(group, func(each computation) bool {
+			return aboveTold[each.operator] || each.isInside(told)
+		})
 		if saving(group) < minExamined {
 			continue
 		}
 		if found := describeRepeat(group); found != nil {
 			for _, each := range group {
 				told[each.operator] = true
+				for at := each.operator; at != nil; at = each.profile.OutputOf(at) {
+					aboveTold[at] = true
+				}
 			}
-			found.loopShape = s.rootOf(group[0].profile.Query).Shape
-			findings = append(findings, s.aboutOperator(found, group[0].profile, group[0].operator))
+			profile, operator := group[0].profile, group[0].operator
+			for operator.Kind == plan.Project && len(profile.InputsOf(operator)) == 1 {
+				operator = profile.InputsOf(operator)[0]
+			}
+			found.loopShape = s.rootOf(profile.Query).Shape
+			findings = append(findings, s.aboutOperator(found, profile, operator))
 		}
 	}
 	return findings

@@ -19,7 +19,7 @@ func largeResult(s *subject, stage *status.Stage) *Finding {
 	const millisPerMebibyte = 1000
 	bytes := stage.Metrics[status.ResultSize]
 	if bytes-stage.Tasks.Succeeded*metricsOfTask < large || stage.Metrics[status.ShuffleWriteBytes] > 0 ||
-		insight.PurposeOf(s.view, stage) != insight.UsersOwn {
+		insight.PurposeOf(s.view, stage) != insight.UsersOwn || feedsTheQuery(s, stage) {
 		return nil
 	}
 	found := &Finding{
@@ -48,6 +48,15 @@ func largeResult(s *subject, stage *status.Stage) *Finding {
 		found.Fix = arrow + "=true"
 	}
 	return found
+}
+
+// feedsTheQuery reports a stage whose rows the driver collects for a broadcast or a subquery.
+func feedsTheQuery(s *subject, stage *status.Stage) bool {
+	operators := s.operatorsOf(stage)
+	if len(operators) == 0 || operators[0].Output == nil {
+		return false
+	}
+	return operators[0].Output.Kind == plan.Broadcast || operators[0].Output.Kind == plan.Subquery
 }
 
 // timeAfter is the time without tasks that follows a stage, up to the next query and to a limit.

@@ -59,7 +59,7 @@ func (s *subject) findings(atLeast int64) []Finding {
 		found = slices.Concat(found, repeatedWork(s, profiles), driverLoops(s), driverTime(s))
 	}
 	if s.isApplication {
-		found = append(found, costs(s)...)
+		found = append(found, costs(s, found)...)
 	}
 	return ranked(found, atLeast)
 }

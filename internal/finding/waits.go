@@ -120,6 +120,7 @@ func slowTaskStart(s *subject, stage *status.Stage) *Finding {
 			format.Duration(overhead/tasks), format.Duration(stage.Metrics[status.RunTime]/tasks)),
 		Advice: "A new executor first fetches jars, loads classes and starts its plugins. Keep executors between " +
 			"runs, or put large jars in their image. If later tasks are as slow, look for a large closure.",
+		causes: []Rule{GC},
 	}
 }
 

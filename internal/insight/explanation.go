@@ -96,15 +96,10 @@ func ExplainQuery(view *kvstore.View, query *status.Query) *Explanation {
 	return explain(view, work)
 }
 
-// InnerQueries are those that a root ran, such as the scan of a write.
-func InnerQueries(view *kvstore.View, root *status.Query) []*status.Query {
-	return view.QueriesWithin(root)
-}
-
 // jobsWithin are those of a query and of the queries inside it.
 func jobsWithin(view *kvstore.View, root *status.Query) []*status.Job {
 	ids := root.JobIDs()
-	for _, query := range InnerQueries(view, root) {
+	for _, query := range view.QueriesWithin(root) {
 		ids = append(ids, query.JobIDs()...)
 	}
 	return LookUp(ids, view.Job)

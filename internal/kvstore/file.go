@@ -21,7 +21,7 @@ import (
 )
 
 // FormatVersion changes with the layout of any row, and with what a replay makes of the same log.
-const FormatVersion = 3
+const FormatVersion = 4
 
 // Errors that callers act on.
 var (

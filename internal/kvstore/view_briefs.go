@@ -69,10 +69,19 @@ func (v *View) LongestStages(now int64, limit int) []*status.Stage {
 
 // LongestQueries are at most limit, the longest first.
 func (v *View) LongestQueries(now int64, limit int) []*status.Query {
+	return v.longestQueries(now, limit, always)
+}
+
+// LongestOuterQueries leaves out those that ran inside another.
+func (v *View) LongestOuterQueries(now int64, limit int) []*status.Query {
+	return v.longestQueries(now, limit, func(brief *QueryBrief) bool { return brief.Root == brief.ID })
+}
+
+func (v *View) longestQueries(now int64, limit int, wanted func(*QueryBrief) bool) []*status.Query {
 	longest := rank.NewTop[Key](limit)
-	for key, brief := range queryBriefs.read(v).all {
-		if v.seesBrief(&brief.timing) {
-			longest.Add(brief.duration(now), key)
+	for brief := range v.QueryBriefs {
+		if wanted(brief) {
+			longest.Add(brief.duration(now), ID(brief.ID))
 		}
 	}
 	return some(v, queryTable, longest.Values(), queryUser)
@@ -85,13 +94,13 @@ func (v *View) QueriesWithin(root *status.Query) (inner []*status.Query) {
 	}
 	// They mostly follow their root closely, and the root knows how many there are.
 	const nearby = 200
-	for _, query := range within(v, queryTable, Range{ID(root.ID + 1), ID(root.ID + root.Inner + nearby)}) {
-		if query.Root == root.ID && v.scope.Sees(query.Owner.User) {
+	for id := root.ID + 1; id <= root.ID+root.Inner+nearby; id++ {
+		if query := v.Query(id); query != nil && query.Root == root.ID {
 			inner = append(inner, query)
 		}
-	}
-	if int64(len(inner)) >= root.Inner {
-		return inner
+		if int64(len(inner)) >= root.Inner {
+			return inner
+		}
 	}
 	var keys []Key
 	for key, brief := range queryBriefs.read(v).all {

@@ -158,24 +158,59 @@ func (postgres) prepare(_ context.Context, tx *sql.Tx, query string) (statement,
 
 func (postgres) using(string) string { return "" }
 
-// lastPosition is the highest that a tsvector can hold. Later words are found, but not as part of a phrase.
-const lastPosition = 16383
+// A tsvector has no place beyond lastPosition, at most maxPositions for one word, and at most a megabyte.
+const lastPosition, maxPositions, maxPairBytes = 16383, 250, 500 << 10
+
+// losesPositions reports a document in which a phrase cannot be found by the places of its words.
+func losesPositions(text document) bool {
+	if len(text) <= maxPositions {
+		return false
+	}
+	counts := map[string]int{}
+	for _, token := range text {
+		counts[token]++
+		if counts[token] > maxPositions {
+			return true
+		}
+	}
+	return len(text) >= lastPosition
+}
+
+// pairsOf makes one word of each two tokens that follow each other. No token has a space.
+func pairsOf(tokens []string) (pairs []string) {
+	for i := 1; i < len(tokens); i++ {
+		pairs = append(pairs, tokens[i-1]+" "+tokens[i])
+	}
+	return pairs
+}
 
 func (postgres) indexText(index string, id int64, text document) clause {
 	var vector strings.Builder
 	for i, token := range text {
 		vector.WriteString("'" + token + "':" + strconv.Itoa(min(i+1, lastPosition)) + " ")
 	}
+	if losesPositions(text) {
+		limit := vector.Len() + maxPairBytes
+		for _, pair := range slices.Compact(slices.Sorted(slices.Values(pairsOf(text)))) {
+			if vector.Len() < limit {
+				vector.WriteString("'" + pair + "' ")
+			}
+		}
+	}
 	return sqlOf("INSERT INTO "+index+" (rowid, words) VALUES (?, ?::text::tsvector)", id, vector.String())
 }
 
 func (postgres) matchText(query textQuery) clause {
 	phrase := func(p phrase) string {
-		quoted := "'" + strings.Join(p.tokens, "' <-> '") + "'"
+		end := "'"
 		if p.isPrefix {
-			return quoted + ":*"
+			end = "':*"
 		}
-		return quoted
+		byPlaces := "'" + strings.Join(p.tokens, "' <-> '") + end
+		if len(p.tokens) == 1 {
+			return byPlaces
+		}
+		return "(" + byPlaces + ") | ('" + strings.Join(pairsOf(p.tokens), "' & '") + end + ")"
 	}
 	return sqlOf("w.words @@ ?::text::tsquery", query.write(phrase, " & ", " | "))
 }

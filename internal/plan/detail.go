@@ -9,12 +9,13 @@ import (
 // This file reads a node's Detail, which is the line that Spark's explain() prints for it.
 
 var (
-	quotedTable  = regexp.MustCompile("(`[^`]+`\\.)+`[^`]+`")
-	namedTable   = regexp.MustCompile(`\btable=([\w.-]+)`)
-	firstPath    = regexp.MustCompile(`\b[a-z][a-z0-9]*:/[^,\]\s]*`)
-	jdbcTable    = regexp.MustCompile(`JDBCRelation\((.*)\) \[numPartitions`)
-	functionCall = regexp.MustCompile(`([\w<>]+)\(`)
-	sortOrder    = strings.NewReplacer(" ASC NULLS FIRST", "", " DESC NULLS LAST", " DESC")
+	quotedTable     = regexp.MustCompile("(`[^`]+`\\.)+`[^`]+`")
+	namedTable      = regexp.MustCompile(`\btable=([\w.-]+)`)
+	firstPath       = regexp.MustCompile(`\b[a-z][a-z0-9]*:/[^,\]\s]*`)
+	warehouseFolder = regexp.MustCompile(`/(\w+)\.db/(\w+)$`)
+	jdbcTable       = regexp.MustCompile(`JDBCRelation\((.*)\) \[numPartitions`)
+	functionCall    = regexp.MustCompile(`([\w<>]+)\(`)
+	sortOrder       = strings.NewReplacer(" ASC NULLS FIRST", "", " DESC NULLS LAST", " DESC")
 )
 
 // withoutIDs removes the numbers that Spark gives to columns and exchanges, which differ from query to query.
@@ -174,7 +175,12 @@ func writtenTable(detail string) string {
 	if match := namedTable.FindStringSubmatch(detail); match != nil {
 		return match[1]
 	}
-	return firstPath.FindString(detail)
+	path := firstPath.FindString(detail)
+	// A table that is being made has only its folder here, which a warehouse names after it.
+	if match := warehouseFolder.FindStringSubmatch(path); match != nil {
+		return match[1] + "." + match[2]
+	}
+	return path
 }
 
 // PartitionColumns are those by which a write divides its files into folders.

@@ -15,12 +15,16 @@ import (
 func Structure(view *kvstore.View, query *status.Query) *Graph {
 	return kvstore.Memo(view, fmt.Sprint("structure ", query.Plan), func() (*Graph, int) {
 		tree := view.Bytes(query.Plan)
-		root, err := event.DecodePlan(tree)
-		if err != nil {
-			return new(Graph), 0
-		}
-		return build(root), 2 * len(tree)
+		return decode(tree), 2 * len(tree)
 	})
+}
+
+func decode(tree []byte) *Graph {
+	root, err := event.DecodePlan(tree)
+	if err != nil {
+		return new(Graph)
+	}
+	return build(root)
 }
 
 // Measured is a query's graph with all its metrics.

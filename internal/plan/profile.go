@@ -176,6 +176,13 @@ func (p *Profile) Costliest() []*Operator {
 	return operators
 }
 
+// IsMinor reports an operator that only hands rows on or picks columns, and that cost little.
+func (p *Profile) IsMinor(operator *Operator) bool {
+	const noticeablePercent = 5
+	isCheap := operator.OwnTime == 0 || 100*operator.OwnTime < noticeablePercent*p.CoreTime
+	return isCheap && len(operator.Inputs) == 1 && (operator.Kind == Plumbing || operator.Kind == Project)
+}
+
 // InStage are the operators that ran in a stage, in the plan's order.
 func (p *Profile) InStage(stage *status.Stage) (operators []*Operator) {
 	for _, operator := range p.Operators {

@@ -36,6 +36,10 @@ func (p *Profile) Signatures() []uint64 {
 }
 
 func (o *Operator) identity() string {
+	// Only the ids of its columns tell one RDD, or one piece of local data, from another.
+	if o.Kind == Scan && o.Table() == "" {
+		return fmt.Sprint(o.Detail, o.RowsOut)
+	}
 	if o.Kind != Scan || o.Bytes() == 0 {
 		return fmt.Sprint(o.Name, withoutIDs(o.Detail), o.RowsOut)
 	}

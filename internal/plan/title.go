@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,25 +20,46 @@ func joinSteps(steps []string) string {
 	return strings.Join(steps, " → ")
 }
 
-// Title says what a query did, from its plan or from that of the write inside it. It is empty if there is no plan.
+// Title says what a query did, from its plan or from that of the write inside it.
 func Title(view *kvstore.View, query *status.Query) string {
-	graph := Structure(view, query)
-	if title := writeTitle(graph); title != "" {
-		return title
+	titleOf := func(each *status.Query) string {
+		return Structure(view, each).title(query.Description, func() string { return view.Text(each.PlanText) })
 	}
-	for _, inner := range view.QueriesWithin(query) {
-		if title := writeTitle(Structure(view, inner)); title != "" {
+	// The outer commands of a write know the table's name, where the innermost may know only its folder.
+	const isWrite, deepestWrite = "write ", 4
+	own := titleOf(query)
+	if strings.HasPrefix(own, isWrite) {
+		return own
+	}
+	inner := view.QueriesWithin(query)
+	for _, each := range inner[:min(len(inner), deepestWrite)] {
+		if title := titleOf(each); strings.HasPrefix(title, isWrite) {
 			return title
 		}
 	}
-	root := graph.root()
-	if root == nil {
-		return ""
+	return own
+}
+
+// TitleOfTree is Title for a plan that is at hand as Spark's JSON and as text.
+func TitleOfTree(description string, tree []byte, text string) string {
+	return decode(tree).title(description, func() string { return text })
+}
+
+func (g *Graph) title(description string, planText func() string) string {
+	root, action := g.root(), ActionOf(description)
+	switch {
+	case root == nil:
+		return cmp.Or(action, "SQL query")
+	case g.writeTitle() != "":
+		return g.writeTitle()
+	case len(root.Inputs) == 0 && root.Kind != Scan:
+		return cmp.Or(commandTitle(root, planText()), action, "SQL query")
+	case action == "" || action == "sql" || root.Kind == Write:
+		return cmp.Or(root.Steps(), "SQL query")
+	default:
+		// The steps alone do not tell a count from a show.
+		return joinSteps([]string{root.Steps(), strings.TrimSuffix(action, "String")})
 	}
-	if len(root.Inputs) == 0 && root.Kind != Scan {
-		return commandTitle(root, view.Bytes(query.PlanText))
-	}
-	return root.Steps()
 }
 
 // Steps says what an operator and those that feed it do, as a title does.
@@ -54,8 +76,8 @@ func (n *Node) Steps() string {
 }
 
 // writeTitle is empty unless the plan names a table or path that it writes.
-func writeTitle(graph *Graph) string {
-	for _, node := range graph.Nodes {
+func (g *Graph) writeTitle() string {
+	for _, node := range g.Nodes {
 		if node.Kind == Write && node.Table() != "" {
 			return node.step()
 		}
@@ -64,8 +86,8 @@ func writeTitle(graph *Graph) string {
 }
 
 // commandTitle looks for the table in the plan's text, since the tree has no arguments for a command.
-func commandTitle(command *Node, planText []byte) string {
-	table := plainTable(string(quotedTable.Find(planText[:min(len(planText), maxArguments)])))
+func commandTitle(command *Node, planText string) string {
+	table := plainTable(quotedTable.FindString(planText[:min(len(planText), maxArguments)]))
 	if command.Kind == Write {
 		return "write" + labelled(" ", table)
 	}

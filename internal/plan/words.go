@@ -134,7 +134,10 @@ func ShortTable(table string) string {
 	if len(table) <= longest || len(folders) < 4 {
 		return table
 	}
-	return "…/" + strings.Join(folders[len(folders)-2:], "/")
+	if end := strings.Join(folders[len(folders)-2:], "/"); len(end) <= longest {
+		return "…/" + end
+	}
+	return "…/" + folders[len(folders)-1]
 }
 
 // ShortName is an operator's name without the table that a scan's has, and without Spark's "Execute".
@@ -143,6 +146,8 @@ func (n *Node) ShortName() string {
 	switch {
 	case len(words) == 0:
 		return "Unnamed operator"
+	case strings.HasSuffix(words[0], "InsertIntoHadoopFsRelationCommand"):
+		return "Write files"
 	case n.Kind == Scan && n.Format() != "":
 		return words[0] + " " + n.Format()
 	case n.Kind == Scan && n.Table() == "":

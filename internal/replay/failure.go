@@ -9,6 +9,7 @@ import (
 	"historyd/internal/cause"
 	"historyd/internal/format"
 	"historyd/internal/kvstore"
+	"historyd/internal/plan"
 	"historyd/internal/status"
 )
 
@@ -133,7 +134,7 @@ func (l *Listener) queryFailed(query *status.Query, message string, time int64) 
 		return
 	}
 	if root.Failure == 0 {
-		record := l.newFailure(status.KindQuery, strconv.FormatInt(root.ID, 10), root.Description, root.Start, time)
+		record := l.newFailure(status.KindQuery, strconv.FormatInt(root.ID, 10), l.failureTitle(root, query), root.Start, time)
 		record.CallSite = root.CallSite
 		root.Failure = record.Number
 		l.explain(record, message, root.Details)
@@ -141,6 +142,15 @@ func (l *Listener) queryFailed(query *status.Query, message string, time int64) 
 		l.explain(record, message, root.Details)
 		l.noteLastFailure(record)
 	}
+}
+
+// failureTitle goes by the plan of the query that failed, which for a write is the inner one that names the table.
+func (l *Listener) failureTitle(root, failed *status.Query) string {
+	if !plan.SaysNothing(root.Description) {
+		return root.Description
+	}
+	l.storePlan(failed.ID)
+	return plan.TitleOfTree(root.Description, []byte(l.Text(failed.Plan)), l.Text(failed.PlanText))
 }
 
 // callSiteOf is the line that ran a query. Where it has a description of its own, only its jobs have the short form.

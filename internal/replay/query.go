@@ -30,6 +30,7 @@ func (l *Listener) queryStart(e *event.QueryStart) {
 		query.Root = *e.Root
 		if root := l.Queries.Edit(kvstore.ID(query.Root)); root != nil {
 			root.Inner++
+			l.app.Counts.InnerQueries++
 		}
 	}
 	var overrides *status.Settings

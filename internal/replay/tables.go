@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"historyd/internal/event"
+	"historyd/internal/statement"
 	"historyd/internal/status"
 )
 
@@ -14,16 +15,21 @@ const maxTables = 200
 // noteTables goes by a query's first plan, since which later ones are stored depends on where the commits fall.
 func (l *Listener) noteTables(owner status.Owner, plan event.LongText) {
 	tables := &l.app.Tables
-	if operation := l.operationOf(owner); operation != nil {
+	operation := l.operationOf(owner)
+	if operation != nil {
 		tables = &operation.Tables
 	}
 	if len(*tables) >= maxTables || !bytes.Contains(plan, []byte("Scan ")) {
 		return
 	}
-	for _, table := range planTables(event.Unquote(plan)) {
+	scanned := planTables(event.Unquote(plan))
+	for _, table := range scanned {
 		if len(*tables) < maxTables {
 			*tables = addOnce(*tables, l.label(table))
 		}
+	}
+	if operation != nil && len(scanned) > 0 {
+		operation.Title = statement.WithSource(operation.Title, l.label(strings.TrimPrefix(scanned[0], "spark_catalog.")))
 	}
 }
 

@@ -125,7 +125,7 @@ var cutCalls = map[string]string{
 	"stream-deep": "readStream rate (…) → withWatermark timestamp, 2 seconds → select value → " +
 		"writeStream none every 5 seconds",
 	"sql-nested-array": "SELECT ? [?1=array(array(…), array(…))]",
-	"sql-deep-frame":   "SELECT * FROM {df1} [df1=… → filter … → limit 2]",
+	"sql-deep-frame":   "SELECT * FROM {df1} [df1=… → filter → limit 2]",
 }
 
 func TestTitlesOfRecordedCalls(t *testing.T) {

@@ -59,7 +59,7 @@ func TestRecordedTitles(t *testing.T) {
 		"read table orders → groupBy customer agg count(1) AS count": false,
 		"SELECT raise_error('<script>alert(1)</script> 日本語 🔥')":      false,
 		"stream stop": false,
-		"range … → select …, … → repartition 8 by k → sortWithinPartitions v → write noop (overwrite)": true,
+		"range → select → repartition 8 by k → sortWithinPartitions v → write noop (overwrite)": true,
 	}
 	for _, text := range recordedStatements(t) {
 		got := Parse(text)

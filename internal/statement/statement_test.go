@@ -78,8 +78,8 @@ var cases = []struct {
 	{`catalog { list_tables { db_name: "sales" } }`, Command, "listTables db_name=sales"},
 	{`ml_command { fit { estimator { name: "KMeans" uid: "1" } dataset { ` + orders + ` } } }`,
 		Command, "read table orders → fit KMeans"},
-	{`limit { input { filter { } } limit: 1 }`, DataFrame, "… → filter … → limit 1"},
-	{`limit { input { range { end: 5`, DataFrame, "range 5 → limit …"},
+	{`limit { input { filter { } } limit: 1 }`, DataFrame, "… → filter → limit 1"},
+	{`limit { input { range { end: 5`, DataFrame, "range 5 → limit"},
 	{`sql_command { sql: "SELECT :a, :b" ` + oldB + oldA + `}`, SQLCommand, "SELECT :a, :b [a=1, b='x']"},
 	{`sql { query: "SELECT ?, ?" ` + oldOne + oldTwo + `}`, SQLFetch, "SELECT ?, ? [?1=1, ?2=[2]]"},
 	{literal(`map { keys { string: "a" } keys { string: "b" } values { long: 1 } values { long: 2 } }`),
@@ -92,7 +92,7 @@ var cases = []struct {
 	{literal(`calendar_interval { days: 3 }`),
 		DataFrame, "read table orders → select INTERVAL 0 MONTHS 3 DAYS 0 MICROSECONDS"},
 	{literal(`binary: "\001\002[truncated(size=9)]"`), DataFrame, "read table orders → select X'0102…'"},
-	{`join { left { ` + orders + ` } right { read { } } }`, DataFrame, "read table orders → join (read …)"},
+	{`join { left { ` + orders + ` } right { read { } } }`, DataFrame, "read table orders → join"},
 	{"not\n protobuf }", DataFrame, "not protobuf }"},
 }
 

@@ -56,16 +56,37 @@ func label(step Step, width int) string {
 		if len(side) > 0 && len(text) < width {
 			source := side[0]
 			source.Inputs = nil
-			text += " (" + label(source, width) + when(len(side) > 1, arrow+ellipsis) + ")"
+			if name := label(source, width); !isLostSource(name) {
+				text += " (" + name + when(len(side) > 1, arrow+ellipsis) + ")"
+			}
 		}
 	}
 	if step.arguments != nil {
 		return withArguments(text+" "+step.bareDetail, step.arguments, width)
 	}
-	if step.Detail != "" {
+	if step.Detail != "" && (!isOnlyMarks(step.Detail) || text == "read") {
 		text += " " + step.Detail
 	}
 	return oneLine(text, width)
+}
+
+// isOnlyMarks reports a detail of which Spark has left no word, such as "(… = …)".
+func isOnlyMarks(detail string) bool {
+	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return strings.Contains(detail, ellipsis) && !strings.ContainsFunc(detail, isWord)
+}
+
+func isLostSource(label string) bool { return label == ellipsis || label == "read "+ellipsis }
+
+// WithSource names a table in a title whose start Spark has cut. It leaves any other title as it is.
+func WithSource(title, table string) string {
+	first, rest, _ := strings.Cut(title, arrow)
+	if !isLostSource(first) || rest == "" {
+		return title
+	}
+	// Steps that went with the source are still marked.
+	source := oneLine("read "+table, maxTitle/3) + when(first == ellipsis, arrow+ellipsis)
+	return oneLine(source+arrow+rest, maxTitle)
 }
 
 // oneLine collapses white space and control characters, and keeps at most limit runes.

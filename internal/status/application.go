@@ -100,6 +100,7 @@ type ACL struct {
 type Counts struct {
 	Jobs, FailedJobs int64 // a canceled job has not failed
 	Stages, Queries  int64
+	InnerQueries     int64 `json:",omitempty"` // those of Queries that ran inside another
 	Streams          int64
 	Failures         int64 // those that are no Connect user's
 }

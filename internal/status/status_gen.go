@@ -1073,12 +1073,13 @@ func (z *Copy) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Counts) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 6
-	o = append(o, 0x96)
+	// array header, size 7
+	o = append(o, 0x97)
 	o = msgp.AppendInt64(o, z.Jobs)
 	o = msgp.AppendInt64(o, z.FailedJobs)
 	o = msgp.AppendInt64(o, z.Stages)
 	o = msgp.AppendInt64(o, z.Queries)
+	o = msgp.AppendInt64(o, z.InnerQueries)
 	o = msgp.AppendInt64(o, z.Streams)
 	o = msgp.AppendInt64(o, z.Failures)
 	return
@@ -1092,8 +1093,8 @@ func (z *Counts) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 6 {
-		err = msgp.ArrayError{Wanted: 6, Got: zb0001}
+	if zb0001 != 7 {
+		err = msgp.ArrayError{Wanted: 7, Got: zb0001}
 		return
 	}
 	z.Jobs, bts, err = msgp.ReadInt64Bytes(bts)
@@ -1116,6 +1117,11 @@ func (z *Counts) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Queries")
 		return
 	}
+	z.InnerQueries, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "InnerQueries")
+		return
+	}
 	z.Streams, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Streams")
@@ -1132,7 +1138,7 @@ func (z *Counts) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Counts) Msgsize() (s int) {
-	s = 1 + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
+	s = 1 + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
 	return
 }
 

@@ -21,7 +21,7 @@ function enhance(root) {
     tick.textContent = timeText(new Date(Number(tick.dataset.time)), tick.dataset.shows);
   }
   for (const label of root.querySelectorAll("[data-zone]")) label.textContent = zone;
-  for (const button of root.querySelectorAll("button.copy")) button.hidden = false;
+  for (const control of root.querySelectorAll("button.copy, .graph-controls")) control.hidden = false;
 }
 
 async function copy(button) {

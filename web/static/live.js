@@ -82,7 +82,8 @@ function isBeingEdited(node) {
 
 const keepReadersChanges = {
   beforeNodeMorphed: (node) => !isBeingEdited(node),
-  beforeAttributeUpdated: (name) => name !== "open",
+  // The server sets none of these, so they are the reader's: what is unfolded, and a graph's zoom and search.
+  beforeAttributeUpdated: (name) => !["open", "style", "data-found", "data-searching", "data-match"].includes(name),
   // A table that has become short has no filters, but the reader may be typing in them.
   beforeNodeRemoved: (node) => !(node instanceof HTMLFormElement && node.contains(document.activeElement)),
 };

@@ -1,4 +1,4 @@
-// Package static is the style sheet, scripts and icon of the pages. NOTICE says which script is vendored.
+// Package static is the style sheet, scripts and icon of the pages. NOTICE says which scripts are vendored.
 package static
 
 import (

@@ -1,12 +1,23 @@
 package templates
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/a-h/templ"
+)
 
 // Graph is boxes in which rows flow upward, to the roots at the top.
 type Graph struct {
 	Label string
 	Nodes []GraphNode
 	Edges []GraphEdge
+
+	Legend []Key
+	Toggle Link // to the same graph with more or fewer nodes
+	// HasPanel means that a node's link opens its details beside the graph. Panel is those, or nil.
+	HasPanel bool
+	Panel    templ.Component
 }
 
 // GraphNode is one box.
@@ -14,18 +25,27 @@ type GraphNode struct {
 	ID         string // for links to it
 	Title, Tag string
 	Lines      []string
+	Flow       string // on the edge that leaves it
 	Hint, Href string
 	Class      string
 }
 
 // GraphEdge leads from an input to the node that takes it. Both are indices.
-type GraphEdge struct{ From, To int }
+type GraphEdge struct {
+	From, To int
+	Rows     int64 // sets its width, if it is known
+}
+
+// widthClass has a step for each thousandfold of rows.
+func (e GraphEdge) widthClass() string {
+	return "width-" + strconv.Itoa(min(3, (len(strconv.FormatInt(e.Rows, 10))-1)/3))
+}
 
 // In pixels.
 const (
-	nodeWidth, columnGap, rowGap = 264, 20, 30
+	nodeWidth, columnGap, rowGap = 250, 20, 36
 	titleHeight, lineHeight      = 30, 16
-	margin                       = 8
+	margin                       = 16
 )
 
 type drawnGraph struct {
@@ -83,9 +103,9 @@ func path(from, to nodeBox, nextRow, rowsApart int) string {
 	const middle = nodeWidth / 2
 	d := fmt.Sprintf("M%d %d", from.X+middle, from.Y)
 	if rowsApart != 1 {
-		d += fmt.Sprintf("V%dH%d", from.Y-rowGap/3, from.X+nodeWidth+columnGap/3)
+		d += fmt.Sprintf("V%dH%d", from.Y-rowGap/2, from.X+nodeWidth+columnGap/3)
 	}
-	return d + fmt.Sprintf("V%dH%dV%d", nextRow-rowGap/2, to.X+middle, to.Y+to.Height+2)
+	return d + fmt.Sprintf("V%dH%dV%d", nextRow-2*rowGap/3, to.X+middle, to.Y+to.Height)
 }
 
 // assignRows returns the nodes with each after all that take it. Those on a cycle, which no real log has, come last.

@@ -37,7 +37,7 @@ func TestBoxesNeverOverlapAndInputsLieBelow(t *testing.T) {
 }
 
 func TestACycleIsStillDrawn(t *testing.T) {
-	graph := &Graph{Nodes: make([]GraphNode, 3), Edges: []GraphEdge{{0, 1}, {1, 0}, {2, 2}}}
+	graph := &Graph{Nodes: make([]GraphNode, 3), Edges: []GraphEdge{{To: 1}, {From: 1}, {From: 2, To: 2}}}
 	if drawn := graph.draw(); len(drawn.Paths) != 3 || drawn.Boxes[0].X < 0 {
 		t.Errorf("got %+v", drawn)
 	}

@@ -31,6 +31,8 @@ type Page struct {
 	// BadFilters is a form that filters the whole page, and has a complaint. It shows in place of the blocks.
 	BadFilters *Form
 
+	HasGraph bool
+
 	// Refresh is the seconds between updates of a page that is still changing, or zero.
 	Refresh int
 	// Waiting marks a page that only waits for another, and so must reload even without JavaScript.
@@ -98,6 +100,21 @@ type Track struct {
 type Bar struct {
 	From, To    float64
 	Class, Hint string
+	IsLine      bool // it is drawn thin, below the others
+}
+
+func (b Bar) top() int {
+	if b.IsLine {
+		return 16
+	}
+	return 3
+}
+
+func (b Bar) height() int {
+	if b.IsLine {
+		return 3
+	}
+	return 12
 }
 
 // Key explains a colour.
@@ -174,11 +191,23 @@ type Text struct {
 	Whole           string // where all of it is, if Text is only its start
 }
 
-// Finding is one reason for slowness.
+// Finding is one reason for slowness, or for cost.
 type Finding struct {
 	Title, AtStake   string
+	IsCost           bool
 	Evidence, Advice string
+	Effects          []string
+	Source           string // the user's line of code
+	Fix              string // to be copied
 	Links            []Link
+}
+
+// Share is one part of a whole that is drawn as a bar.
+type Share struct {
+	Key
+	From, To        float64 // from 0 to 1
+	Amount, Percent string
+	Hint            string
 }
 
 // Step is one call in a DataFrame chain.

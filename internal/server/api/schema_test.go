@@ -59,7 +59,12 @@ func (s schemas) object(t reflect.Type) *openapi3.SchemaRef {
 		}
 		name, omitted, _ := strings.Cut(field.Tag.Get("json"), ",")
 		name = cmp.Or(name, field.Name)
-		if schema.WithPropertyRef(name, s.of(field.Type)); omitted == "" && !s.optional {
+		property := s.of(field.Type)
+		if field.Type == reflect.TypeFor[*int64]() && omitted == "" {
+			property.Value.Nullable = true
+		}
+		schema.WithPropertyRef(name, property)
+		if omitted == "" && !s.optional {
 			schema.Required = append(schema.Required, name)
 		}
 	}

@@ -111,7 +111,7 @@ func parseDuration(text string) (duration, rounding time.Duration) {
 
 // checkWaterfall adds up the phases of an operation's page.
 func (a *attempt) checkWaterfall(address string, page *goquery.Document) {
-	phases := page.Find("#where-the-time-went-section tbody tr:has(.swatch) td.number")
+	phases := page.Find("#waterfall-section tbody tr:has(.swatch) td.number")
 	if phases.Length() == 0 {
 		return
 	}

@@ -32,7 +32,8 @@ type row map[string]string
 
 func TestEveryLog(t *testing.T) {
 	for _, folder := range datatest.Must(os.ReadDir(datatest.Path())) {
-		if !folder.IsDir() || folder.Name() == "answers" {
+		// The many logs of cases are alike in all that this test looks at.
+		if !folder.IsDir() || folder.Name() == "answers" || folder.Name() == "cases" {
 			continue
 		}
 		t.Run(folder.Name(), func(t *testing.T) {
@@ -68,6 +69,7 @@ func checkAttempt(t *testing.T, site *servertest.Site, app api.Application) {
 	a.checkPhases()
 	a.checkCoreTime()
 	a.checkTaskCounts()
+	a.checkTime()
 	a.checkShares("findings", a.text(a.api+"/findings"))
 	if a.ended && len(get[[]api.Record](a, "/running")) > 0 {
 		t.Error("it has ended, and has running operations")

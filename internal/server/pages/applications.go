@@ -105,6 +105,7 @@ func applicationTable(p *page, href func(*insight.App) string) *table[[]*insight
 		sparseColumn("failures", "Failures", format.Quantity, failures).styled(ui.Bad).
 			linked(func(r row) string { return p.site.app(r[0].Application).page("/failures") }),
 		textColumn("spark", "Spark", func(r row) string { return r[0].SparkVersion }),
+		attemptColumn(func(r row) string { return r[0].AttemptID }),
 	)
 }
 

@@ -13,6 +13,7 @@ type column[T any] struct {
 	class            string
 	unit             format.Unit
 	number           func(T) int64
+	rank             func(T) int64 // sorts in place of number
 	text             func(T) string
 	cell             func(T) ui.Cell // replaces the plain value
 	bars             func(T) []span  // for a timeline
@@ -54,6 +55,11 @@ func cellColumn[T any](title string, cell func(T) ui.Cell) column[T] {
 func outcomeColumn[T any](outcome func(T) status.Outcome) column[T] {
 	return textColumn("status", "Status", func(row T) string { return outcome(row).String() }).
 		shownAs(func(row T) ui.Cell { return ui.Cell{Outcome: outcome(row).String()} })
+}
+
+// attemptColumn tells the rows of one application apart in a CSV.
+func attemptColumn[T any](attempt func(T) string) column[T] {
+	return textColumn("attempt", "Attempt", attempt).csvOnly()
 }
 
 // timelineColumn draws each row's spans on one axis.

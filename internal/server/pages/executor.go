@@ -103,7 +103,7 @@ func (p *page) executorStages(e *status.Executor) templ.Component {
 			shownAs(func(each row) ui.Cell { return p.stageLink(each.Stage) }),
 		outcomeColumn(func(each row) status.Outcome { return each.Stage.State() }),
 		descriptionColumn(p, func(each row) (status.Owner, string, string) {
-			return each.Stage.Owner, each.Stage.Title(), each.Stage.Name
+			return each.Stage.Owner, p.stageTitle(each.Stage), each.Stage.Name
 		}, tasks),
 		numberColumn(
 			"tasks",

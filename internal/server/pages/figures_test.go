@@ -136,7 +136,7 @@ func TestAnEndOnAFailureAndTheLineOfCode(t *testing.T) {
 		},
 		{
 			"/history/local-1799061258115/connect/operation/?id=1",
-			"#where-the-time-went-section",
+			"#waterfall-section",
 			[]string{"of it went to jobs"},
 		},
 	})

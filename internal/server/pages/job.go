@@ -19,7 +19,7 @@ func jobPage(p *page) error {
 	if job == nil {
 		return request.NotFound("unknown job: %s", p.Query.Get("id"))
 	}
-	p.heading("Job " + decimal(job.ID) + ": " + p.shortTitle(job.Owner, job.Title()))
+	p.heading("Job " + decimal(job.ID) + ": " + shortTitle(p.jobTitle(job)))
 	p.frame.Outcome = job.State().String()
 	switch job.State() {
 	case status.Failed:
@@ -81,7 +81,7 @@ func (p *page) stageGraph(attempts []*status.Stage) templ.Component {
 	if len(stages) == 0 {
 		return nil
 	}
-	return graph.View()
+	return p.graph(graph)
 }
 
 // stepsIn names what a stage does, last step first.

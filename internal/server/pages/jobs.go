@@ -2,10 +2,10 @@ package pages
 
 import (
 	"cmp"
-	"strings"
 
 	"historyd/internal/format"
 	"historyd/internal/kvstore"
+	"historyd/internal/plan"
 	"historyd/internal/status"
 	"historyd/internal/usage"
 	ui "historyd/web/templates"
@@ -61,7 +61,8 @@ func jobsPage(p *page) error {
 	type row = *status.Job
 	p.add(jobTable(p).whenEmpty(p.whyNone("job")).
 		search(func(job row, has matcher) bool {
-			return p.workMentions(job.Owner, job.Title(), has) || has(jobGroup(job))
+			shown := func() string { return p.jobTitle(job) }
+			return has(jobGroup(job)) || p.workMentions(job.Owner, job.Title(), shown, has)
 		}).
 		filterOutcome(jobOutcome, workStates...).
 		filterUser(func(job row) string { return job.Owner.User }).filterDuration(p.jobDuration).show(jobs))
@@ -75,15 +76,15 @@ func descriptionColumn[T any](
 	href func(T) string,
 ) column[T] {
 	return textColumn("description", "Description", func(row T) string {
-		owner, title, _ := describe(row)
-		return p.title(owner, title)
+		_, title, _ := describe(row)
+		return title
 	}).as(mainColumn).shownAs(func(row T) ui.Cell {
 		owner, title, callSite := describe(row)
-		if callSite == title || strings.HasPrefix(callSite, status.ConnectCallSite) {
+		if callSite == title || plan.SaysNothing(callSite) {
 			callSite = ""
 		}
 		return ui.Cell{
-			Text:  format.Shorten(p.shortTitle(owner, title), 160),
+			Text:  format.Shorten(shortTitle(title), 160),
 			Href:  href(row),
 			Below: dotted(p.ownerLine(owner), words(format.Line(callSite, 80))),
 		}
@@ -98,7 +99,7 @@ func jobTable(p *page) *table[*status.Job] {
 		outcomeColumn(jobOutcome),
 		descriptionColumn(
 			p,
-			func(job row) (status.Owner, string, string) { return job.Owner, job.Title(), job.Name },
+			func(job row) (status.Owner, string, string) { return job.Owner, p.jobTitle(job), job.Name },
 			href,
 		),
 		textColumn("user", "", func(job row) string { return job.Owner.User }).csvOnly(),

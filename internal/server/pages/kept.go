@@ -112,7 +112,15 @@ func keptSummaryPage(p *page) error {
 func (p *page) keptFindings() templ.Component {
 	var shown []ui.Finding
 	for _, f := range p.Answers.KeptFindings(p.App) {
-		next := ui.Finding{Title: f.Title, AtStake: format.Duration(f.AtStake), Evidence: f.Evidence, Advice: f.Advice}
+		next := ui.Finding{
+			Title:    f.Title,
+			AtStake:  format.Duration(f.AtStake),
+			IsCost:   f.IsCost,
+			Evidence: f.Evidence,
+			Advice:   f.Advice,
+			Source:   f.Source,
+			Fix:      f.Fix,
+		}
 		if f.About != "" {
 			next.Title += " (" + f.About + ")"
 		}
@@ -121,10 +129,7 @@ func (p *page) keptFindings() templ.Component {
 		}
 		shown = append(shown, next)
 	}
-	if len(shown) == 0 {
-		return nil
-	}
-	return section("Why it was slow", nil, ui.Findings(shown))
+	return findingSections(shown)
 }
 
 // keptEnding is the failure that the application ended on, or nil.

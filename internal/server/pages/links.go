@@ -103,6 +103,11 @@ func (a appLinks) stage(id, attempt int64) string {
 	return a.numbered("/stages/stage", id) + "&attempt=" + decimal(attempt)
 }
 
+// operator is a node in a query's plan.
+func (a appLinks) operator(query int64, node int) string {
+	return a.query(query) + "&node=" + strconv.Itoa(node) + "#operator"
+}
+
 func (a appLinks) task(stage, attempt, id int64) string {
 	return a.stage(stage, attempt) + "&task=" + decimal(id)
 }

@@ -2,13 +2,14 @@ package pages
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/breakdown"
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/plan"
 	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
@@ -34,15 +35,19 @@ func operationPage(p *page) error {
 	p.action("Compare with…", p.site.compare(side("a", p.App.Application, call.Number), nil))
 	runs := p.Answers.Runs(p.App, p.View, call, p.Period())
 	batches := queryTable(p).aside("Batches").showAny(work.laterBatches)
+	time := breakdown.OfCall(p.View, call, p.now)
+	operators, graph := p.operationPlan(work)
 	p.add(
 		p.callEnding(call),
 		p.lastGoodRun(call.Operation, runs),
 		p.callFacts(call),
+		whereTheTimeWent(time),
 		p.findings(finding.OfCall(p.View, call)),
-		section("Where the time went", waterfallNote(call), p.waterfall(call, work)),
+		operators,
+		section("Waterfall", waterfallNote(call), p.waterfall(p.phaseSteps(call, work.jobs), work, time)),
 		section("Later batches", p.streamLinks(call.Operation), batches),
 		columns(p.statementSection(call), p.operationOverrides(call)),
-		p.operationPlan(work),
+		graph,
 		section("Earlier runs", runsNote(runs), p.earlierRuns(call.Operation, runs)),
 		ui.Facts(fact("Operation id", mono(asked.ID)), jobTagFact(asked)))
 	return nil
@@ -144,16 +149,17 @@ func (p *page) operationOverrides(call insight.Call) templ.Component {
 	}
 }
 
-// operationPlan shows the plan of the query that ran the most jobs, which for a write is the inner one.
-func (p *page) operationPlan(work *operationWork) templ.Component {
-	if len(work.queries) == 0 {
-		return nil
+// operationPlan is that of the query that did the most work. Both are nil if there is none.
+func (p *page) operationPlan(work *operationWork) (operators, graph templ.Component) {
+	query := plan.MainQuery(p.View, work.queries)
+	if query == nil {
+		return nil, nil
 	}
-	query := slices.MaxFunc(work.queries, func(a, b *status.Query) int { return cmp.Compare(len(a.Jobs), len(b.Jobs)) })
-	graph := p.planGraph(query)
-	if graph == nil {
-		return nil
+	profile := plan.ProfileOf(p.View, query)
+	if graph = p.planGraph(profile); graph == nil {
+		return nil, nil
 	}
-	return section("Plan", ui.Sentence{link("All metrics of query "+decimal(query.ID), p.links.query(query.ID))},
-		graph, p.textBlock("plan", "Plan as text", p.View.Text(query.PlanText)))
+	all := ui.Sentence{link("All metrics of query "+decimal(query.ID), p.links.query(query.ID))}
+	text := p.textBlock("plan", "Plan as text", p.View.Text(query.PlanText))
+	return p.costliestOperators(profile), section("Plan", all, graph, text)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"historyd/internal/format"
+	"historyd/internal/insight"
+	"historyd/internal/plan"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -43,7 +45,7 @@ func (p *page) operationOf(owner status.Owner) *status.Operation {
 	return operation
 }
 
-// title names some work: by its operation's statement where Spark's own name is the start of a raw request.
+// title is a name that needs no plan: by its operation's statement where Spark's own is the start of a raw request.
 func (p *page) title(owner status.Owner, own string) string {
 	if !strings.HasPrefix(own, status.ConnectCallSite) {
 		return own
@@ -54,17 +56,51 @@ func (p *page) title(owner status.Owner, own string) string {
 	return "Spark Connect request"
 }
 
+// isRequest reports work that goes by its operation's statement, which the page has at hand.
+func isRequest(owner status.Owner, own string) bool {
+	return owner.Operation != 0 && strings.HasPrefix(own, status.ConnectCallSite)
+}
+
+func (p *page) queryTitle(query *status.Query) string {
+	if isRequest(query.Owner, query.Description) {
+		return p.title(query.Owner, query.Description)
+	}
+	return insight.QueryTitle(p.View, query)
+}
+
+func (p *page) jobTitle(job *status.Job) string {
+	if isRequest(job.Owner, job.Title()) {
+		return p.title(job.Owner, job.Title())
+	}
+	return insight.JobTitle(p.View, job)
+}
+
+func (p *page) stageTitle(stage *status.Stage) string { return insight.StageTitle(p.View, stage) }
+
+// planStepsOf is what a stage does, even if the user has described its job.
+func (p *page) planStepsOf(stage *status.Stage) string {
+	if query := p.View.Query(stage.Query); query != nil {
+		if steps := plan.StageTitle(p.View, query, stage); steps != "" {
+			return steps
+		}
+	}
+	return shortTitle(p.stageTitle(stage))
+}
+
 // workMentions looks in all of the statement behind some work, of which its title may be only the start.
-func (p *page) workMentions(owner status.Owner, own string, has matcher) bool {
+// shown is the title that its row shows, which is asked for last, and only without a statement, since it reads a plan.
+func (p *page) workMentions(owner status.Owner, own string, shown func() string, has matcher) bool {
 	if has(p.title(owner, own)) {
 		return true
 	}
-	operation := p.operationOf(owner)
-	return operation != nil && has(p.View.Text(operation.Readable))
+	if operation := p.operationOf(owner); operation != nil {
+		return has(p.View.Text(operation.Readable)) || slices.ContainsFunc(operation.Tables, has)
+	}
+	return has(shown())
 }
 
 // shortTitle is for a table or a heading.
-func (p *page) shortTitle(owner status.Owner, own string) string {
+func shortTitle(own string) string {
 	// A streaming batch's description has its stream's name, two UUIDs and its number, on a line each.
 	if name, rest, ok := strings.Cut(own, "\nid = "); ok {
 		if _, batch, ok := strings.Cut(rest, "\nbatch = "); ok {
@@ -76,11 +112,11 @@ func (p *page) shortTitle(owner status.Owner, own string) string {
 		_, batch, _ := strings.Cut(rest, ">")
 		own = "Streaming job " + strings.TrimSuffix(batch, "</a>")
 	}
-	// A broadcast's ends in a UUID that tells nobody anything.
-	if name, _, ok := strings.Cut(own, " (runId "); ok && strings.EqualFold(name, "broadcast exchange") {
-		own = name
+	// A file listing's has a line break of HTML before its first path.
+	if strings.HasPrefix(own, "Listing leaf files") {
+		own = strings.Replace(own, "<br/>", " ", 1)
 	}
-	return cmp.Or(format.Line(p.title(owner, own), 300), "(no description)")
+	return cmp.Or(format.Line(own, 300), "(no description)")
 }
 
 // ownerLine links work back to its operation and user.

@@ -95,7 +95,7 @@ func (p *page) addTabs() {
 		{"Usage", "/usage", connect, 0, ""},
 		{"Jobs", "/jobs", true, app.Counts.Jobs, "/jobs/"},
 		{"Stages", "/stages", true, app.Counts.Stages, "/stages/"},
-		{"SQL", "/SQL", true, app.Counts.Queries, "/SQL/"},
+		{"SQL", "/SQL", true, app.Counts.Queries - app.Counts.InnerQueries, "/SQL/"},
 		{"Streaming", "/StreamingQuery", app.Counts.Streams > 0 || !whole, app.Counts.Streams, "/StreamingQuery/"},
 		{"Executors", "/executors", whole, 0, ""},
 		{"Storage", "/storage", whole, 0, "/storage/"},

@@ -1,10 +1,9 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/a-h/templ"
 
@@ -14,150 +13,178 @@ import (
 	ui "historyd/web/templates"
 )
 
-const (
-	// maxGraphNodes is how many boxes a graph has at most.
-	maxGraphNodes = 2000
-	// An operator is costly if it took this share of the plan's time, and at least minCost.
-	costlyShare, minCost = 0.15, 50
-	nodeMetrics          = 5
-)
+// maxGraphNodes is how many boxes a graph has at most.
+const maxGraphNodes = 2000
 
-// costs is the time that each operator accounts for. Compiled operators are timed only as a cluster,
-// so a cluster's remaining time goes to its top operator.
-func costs(graph *plan.Graph) (byNode []int64, total int64) {
-	byNode = make([]int64, len(graph.Nodes))
-	for _, node := range graph.Nodes {
-		for _, metric := range node.Metrics {
-			byNode[node.ID] += metric.Time()
+// costClasses colour an operator by its share of the query's core time, the highest first.
+var costClasses = []struct {
+	ui.Key
+	leastPercent int64
+}{
+	{ui.Key{Class: "cost-3", Name: "from 20%"}, 20},
+	{ui.Key{Class: "cost-2", Name: "from 5%"}, 5},
+	{ui.Key{Class: "cost-1", Name: "from 1% of the core time"}, 1},
+}
+
+func costClass(operator *plan.Operator, profile *plan.Profile) string {
+	for _, class := range costClasses {
+		if operator.OwnTime > 0 && 100*operator.OwnTime >= class.leastPercent*profile.CoreTime {
+			return class.Class
 		}
 	}
-	tops := map[int]int{}
-	for _, node := range graph.Nodes {
-		if node.Cluster != nil {
-			byNode[node.Cluster.ID] -= byNode[node.ID]
-			if _, seen := tops[node.Cluster.ID]; !seen {
-				tops[node.Cluster.ID] = node.ID
-			}
-		}
+	return ""
+}
+
+func (p *page) graph(graph *ui.Graph) templ.Component {
+	p.frame.HasGraph = true
+	return graph.View()
+}
+
+// chosenOperator is the one that the address names, or nil.
+func (p *page) chosenOperator(profile *plan.Profile) *plan.Operator {
+	id := p.Int("node", -1, 0)
+	if id < 0 || id >= len(profile.Operators) || profile.Operators[id].IsCluster {
+		return nil
 	}
-	for cluster, top := range tops {
-		byNode[top], byNode[cluster] = byNode[top]+max(0, byNode[cluster]), 0
-	}
-	for _, cost := range byNode {
-		total += cost
-	}
-	return byNode, total
+	return profile.Operators[id]
+}
+
+// hereWithOperator is this page, with an operator's details open.
+func (p *page) hereWithOperator(operator *plan.Operator) string {
+	return p.here("node", strconv.Itoa(operator.ID)) + "#operator"
 }
 
 // planGraph is nil for a query without a plan.
-func (p *page) planGraph(query *status.Query) templ.Component {
-	measured := plan.Measured(p.View, query)
-	cost, total := costs(measured)
-	graph, boxes := &ui.Graph{Label: "Plan"}, map[int]int{}
-	var costly []*plan.Node
-	for _, node := range measured.Nodes {
-		if node.IsCluster || node.Name == "" || len(graph.Nodes) == maxGraphNodes {
-			continue
-		}
-		box := ui.GraphNode{Title: node.Name, Hint: format.Line(node.Detail, maxCell), Lines: nodeLines(node)}
-		if id, ok := node.CodegenID(); ok {
-			box.Tag = "codegen " + decimal(id)
-		}
-		if cost[node.ID] >= minCost && float64(cost[node.ID]) >= costlyShare*float64(total) {
-			box.Class, box.Tag = "costly", format.Percent(cost[node.ID], total)+" of time"
-			box.ID, costly = fmt.Sprint("operator-", node.ID), append(costly, node)
-		}
-		boxes[node.ID], graph.Nodes = len(graph.Nodes), append(graph.Nodes, box)
-	}
-	for _, edge := range measured.Edges {
-		from, hasFrom := boxes[edge.From]
-		if to, hasTo := boxes[edge.To]; hasFrom && hasTo {
-			graph.Edges = append(graph.Edges, ui.GraphEdge{From: from, To: to})
-		}
-	}
-	if len(graph.Nodes) == 0 {
-		return nil
-	}
-	blocks := []templ.Component{graph.View()}
-	if len(costly) > 0 {
-		slices.SortStableFunc(costly, func(a, b *plan.Node) int { return cmp.Compare(cost[b.ID], cost[a.ID]) })
-		blocks = slices.Insert(blocks, 0, ui.Paragraph(words("Most of the time went to"), some(costly, len(costly), func(node *plan.Node) ui.Cell {
-			share := muted("(" + format.Percent(cost[node.ID], total) + ", " + format.Duration(cost[node.ID]) + ")")
-			return ui.Cell{Text: format.Line(node.Name, 60), Href: fmt.Sprint("#operator-", node.ID), Items: ui.Sentence{share}}
-		})))
-	}
-	if len(graph.Nodes) == maxGraphNodes {
-		blocks = append(blocks, ui.Paragraph(muted(fmt.Sprintf("Only the first %d operators are drawn. The plan's text has them all.", maxGraphNodes))))
-	}
-	return templ.Join(blocks...)
-}
-
-// nodeLines is what an operator does, and its most telling metrics: rows, then times, then sizes.
-func nodeLines(node *plan.Node) (lines []string) {
-	if detail := strings.Trim(strings.TrimPrefix(node.Detail, node.Name), " "); detail != "" {
-		lines = append(lines, detail)
-	}
-	weight := func(m plan.Metric) int64 {
+func (p *page) planGraph(profile *plan.Profile) templ.Component {
+	chosen, showsAll := p.chosenOperator(profile), p.Bool("plumbing", false)
+	graph := &ui.Graph{Label: "Plan", HasPanel: true}
+	boxes := map[*plan.Operator]int{}
+	var drawn []*plan.Operator
+	var folded, leftOut int
+	for _, operator := range profile.Operators {
 		switch {
-		case strings.Contains(m.Name, "output rows"), m.Name == "number of files read", m.Name == "shuffle records written":
-			return 3
-		case m.Time() > 0, m.Total > 0 && strings.Contains(m.Name, "spill"):
-			return 2
-		case m.Type == plan.Size && m.Total > 0:
-			return 1
+		case operator.IsCluster || operator.Name == "":
+		case !showsAll && operator != chosen && profile.IsMinor(operator):
+			folded++
+		case len(drawn) >= maxGraphNodes && operator != chosen:
+			leftOut++
 		default:
-			return 0
+			boxes[operator] = len(drawn)
+			drawn = append(drawn, operator)
+			graph.Nodes = append(graph.Nodes, p.operatorBox(operator, profile, operator == chosen))
 		}
 	}
-	metrics := slices.DeleteFunc(slices.Clone(node.Metrics), func(m plan.Metric) bool { return weight(m) == 0 })
-	slices.SortStableFunc(metrics, func(a, b plan.Metric) int {
-		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(b.Total, a.Total))
-	})
-	for _, metric := range metrics[:min(len(metrics), nodeMetrics)] {
-		lines = append(lines, metric.Type.Of(metric.Total)+" "+strings.TrimPrefix(metric.Name, "number of "))
-	}
-	return lines
-}
-
-// planMetrics lists every metric that is not zero.
-func (p *page) planMetrics(query *status.Query) templ.Component {
-	type row struct {
-		node *plan.Node
-		plan.Metric
-	}
-	var rows []row
-	for _, node := range plan.Measured(p.View, query).Nodes {
-		for _, metric := range node.Metrics {
-			if metric.Total != 0 {
-				rows = append(rows, row{node, metric})
-			}
-		}
-	}
-	if len(rows) == 0 {
+	if len(drawn) == 0 {
 		return nil
 	}
-	value := func(key, title string, of func(row) int64, shown func(row) bool) column[row] {
-		return numberColumn(key, title, format.Quantity, of).shownAs(func(r row) ui.Cell {
-			if !shown(r) {
-				return ui.Cell{}
+	for to, operator := range drawn {
+		for _, input := range drawnInputs(profile, operator, boxes) {
+			graph.Edges = append(graph.Edges, ui.GraphEdge{From: boxes[input], To: to, Rows: input.RowsOut})
+			if input.RowsOut != status.None {
+				graph.Nodes[boxes[input]].Flow = format.Counted(input.RowsOut, "row")
 			}
-			cell := words(r.Type.Of(of(r)))
-			if key == "max" && r.MaxAt != nil {
-				cell.Href = p.links.task(r.MaxAt.Stage, r.MaxAt.Attempt, r.MaxAt.Task)
-			}
-			return cell
-		})
+		}
 	}
-	t := sideTable(p, "Metrics", "",
-		textColumn("operator", "Operator", func(r row) string { return fmt.Sprintf("%s (%d)", format.Line(r.node.Name, 60), r.node.ID) }),
-		textColumn("metric", "Metric", func(r row) string { return r.Name }).as(wideColumn),
-		textColumn("type", "", func(r row) string { return string(r.Type) }).csvOnly(),
-		value("total", "Total", func(r row) int64 { return r.Total }, func(r row) bool { return r.Type != plan.Average || r.Samples == 1 }),
-		value("min", "Min", func(r row) int64 { return r.Min }, row.HasSpread),
-		value("median", "Median", func(r row) int64 { return r.Median }, row.HasSpread),
-		value("max", "Max", func(r row) int64 { return r.Max }, row.HasSpread),
-	).search(func(r row, has matcher) bool { return has(r.node.Name) || has(r.Name) })
-	t.pageSize = defaultPageSize
-	inUse := slices.ContainsFunc([]string{"q", "sort", "page"}, func(name string) bool { return p.Query.Has(t.prefix + name) })
-	return ui.Folded("metrics", "All metrics, with their spread over tasks", inUse, t.show(rows))
+	p.addGraphTools(graph, profile, folded, showsAll)
+	if chosen != nil {
+		graph.Panel = p.operatorPanel(profile, chosen)
+	}
+	if leftOut > 0 {
+		rest := fmt.Sprintf("%s are not drawn. The plan's text has them all.", format.Counted(leftOut, "more operator"))
+		return templ.Join(p.graph(graph), ui.Paragraph(muted(rest)))
+	}
+	return p.graph(graph)
+}
+
+func (p *page) addGraphTools(graph *ui.Graph, profile *plan.Profile, folded int, showsAll bool) {
+	if profile.OperatorTime > 0 {
+		for _, class := range slices.Backward(costClasses) {
+			graph.Legend = append(graph.Legend, class.Key)
+		}
+	}
+	if showsAll {
+		graph.Toggle = ui.Link{Text: "Fold minor steps away", Href: p.here("plumbing", "") + "#plan-section"}
+	} else if folded > 0 {
+		text := "Show " + format.Counted(folded, "minor step")
+		graph.Toggle = ui.Link{Text: text, Href: p.here("plumbing", "true") + "#plan-section"}
+	}
+}
+
+// drawnInputs passes over the operators that are folded away, each of which has one input.
+func drawnInputs(profile *plan.Profile, operator *plan.Operator, boxes map[*plan.Operator]int) (inputs []*plan.Operator) {
+	for _, node := range operator.Inputs {
+		for {
+			input := profile.Operators[node.ID]
+			if _, isDrawn := boxes[input]; isDrawn {
+				inputs = append(inputs, input)
+				break
+			}
+			if len(node.Inputs) != 1 {
+				break
+			}
+			node = node.Inputs[0]
+		}
+	}
+	return inputs
+}
+
+func (p *page) operatorBox(operator *plan.Operator, profile *plan.Profile, isChosen bool) ui.GraphNode {
+	subject := operator.Subject()
+	box := ui.GraphNode{
+		ID:    fmt.Sprint("operator-", operator.ID),
+		Title: operator.ShortName(),
+		Hint:  operator.ShortName() + " " + subject,
+		Href:  p.hereWithOperator(operator),
+		Class: costClass(operator, profile),
+	}
+	if subject != "" {
+		box.Lines = []string{plan.ShortTable(subject)}
+	}
+	if box.Class != "" {
+		box.Tag = format.Percent(operator.OwnTime, profile.CoreTime)
+		line := ownTime(operator, operator.OwnTime).Text
+		if operator.Spill() > 0 {
+			line += ", spilled " + format.Bytes(operator.Spill())
+		}
+		box.Lines = append(box.Lines, line)
+	}
+	if operator.Adaptation != "" {
+		box.Class += " adapted"
+		box.Lines = append(box.Lines, "AQE "+operator.Adaptation)
+	}
+	if isChosen {
+		box.Class += " chosen"
+	}
+	return box
+}
+
+func (p *page) operatorPanel(profile *plan.Profile, operator *plan.Operator) templ.Component {
+	var adaptation ui.Cell
+	if operator.Adaptation != "" {
+		adaptation = words("It " + operator.Adaptation + ".")
+	}
+	facts := ui.Facts(
+		fact("Own time", ownTime(operator, operator.OwnTime)),
+		fact("Rows in", rowsCell(operator.RowsIn)),
+		fact("Rows out", rowsCell(operator.RowsOut)),
+		fact("Stage", p.stagesOfOperator(operator)),
+		fact("Adaptive execution", adaptation))
+	detail := p.text("operator-text", "As Spark describes it", operator.Detail)
+	detail.Open = true
+	blocks := present([]templ.Component{facts, detail.View(), p.operatorMetrics(profile.Query, operator.ID)})
+	return ui.Panel(operator.ShortName(), p.here("node", "")+"#operator", blocks...)
+}
+
+// adaptations is nil if adaptive execution changed nothing.
+func (p *page) adaptations(profile *plan.Profile) templ.Component {
+	type row = *plan.Operator
+	changed := slices.DeleteFunc(slices.Clone(profile.Operators), func(o row) bool { return o.Adaptation == "" })
+	if len(changed) == 0 {
+		return nil
+	}
+	list := fixedTable(p, "Adaptations",
+		operatorColumn(p.hereWithOperator),
+		cellColumn("What changed", func(o row) ui.Cell { return words(o.Adaptation) }).as(wideColumn))
+	label := "Adaptive execution (AQE) changed " + format.Counted(len(changed), "step")
+	return ui.Folded("adaptations", label, false, list.show(changed))
 }

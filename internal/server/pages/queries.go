@@ -1,11 +1,15 @@
 package pages
 
 import (
+	"slices"
+
 	"github.com/a-h/templ"
 
+	"historyd/internal/breakdown"
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/plan"
 	"historyd/internal/server/request"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
@@ -23,11 +27,29 @@ func queriesPage(p *page) error {
 	p.heading("SQL executions")
 	type row = *status.Query
 	p.add(queryTable(p).whenEmpty(p.whyNone("SQL or DataFrame query")+" Work on RDDs is under Jobs.").
-		search(func(query row, has matcher) bool { return p.workMentions(query.Owner, query.Description, has) }).
+		search(p.queryMentions).
 		filterOutcome(row.State, workStates...).
 		filterUser(func(query row) string { return query.Owner.User }).
-		filterDuration(p.queryDuration).show(p.View.Queries()))
+		filterDuration(p.queryDuration).show(insight.OuterQueries(p.View)))
 	return nil
+}
+
+func (p *page) queryMentions(query *status.Query, has matcher) bool {
+	if p.workMentions(query.Owner, query.Description, func() string { return p.queryTitle(query) }, has) {
+		return true
+	}
+	return slices.ContainsFunc(p.View.QueriesWithin(query), func(inner *status.Query) bool {
+		return has(p.title(inner.Owner, inner.Description))
+	})
+}
+
+// allJobs are a query's, with those of the queries inside it.
+func (p *page) allJobs(query *status.Query) []int64 {
+	ids := query.JobIDs()
+	for _, inner := range p.View.QueriesWithin(query) {
+		ids = append(ids, inner.JobIDs()...)
+	}
+	return ids
 }
 
 func queryTable(p *page) *table[*status.Query] {
@@ -38,20 +60,19 @@ func queryTable(p *page) *table[*status.Query] {
 		outcomeColumn(row.State),
 		descriptionColumn(p, func(query row) (status.Owner, string, string) {
 			if query.Root != query.ID {
-				return query.Owner, query.Description, "inside query " + decimal(query.Root)
+				return query.Owner, p.queryTitle(query), "inside query " + decimal(query.Root)
 			}
-			return query.Owner, query.Description, ""
+			if query.Inner > 0 {
+				return query.Owner, p.queryTitle(query), "with " + format.Counted(query.Inner, "query") + " inside it"
+			}
+			return query.Owner, p.queryTitle(query), ""
 		}, href),
 		textColumn("user", "", func(query row) string { return query.Owner.User }).csvOnly(),
 		numberColumn("started", "Started", format.Instant, func(query row) int64 { return query.Start }),
 		numberColumn("duration", "Duration", format.Millis, p.queryDuration),
-		sparseColumn("jobs", "Jobs", format.Quantity, func(query row) int64 { return int64(len(query.Jobs)) }).as("").
+		sparseColumn("jobs", "Jobs", format.Quantity, func(query row) int64 { return int64(len(p.allJobs(query))) }).as("").
 			shownAs(func(query row) ui.Cell {
-				return some(
-					query.Jobs,
-					3,
-					func(job status.QueryJob) ui.Cell { return link(decimal(job.ID), p.links.job(job.ID)) },
-				)
+				return some(p.allJobs(query), 3, func(id int64) ui.Cell { return link(decimal(id), p.links.job(id)) })
 			}),
 		timelineColumn(p.querySpans).as("timeline short"),
 	)
@@ -62,45 +83,20 @@ func queryPage(p *page) error {
 	if query == nil {
 		return request.NotFound("unknown query execution id: %s", p.Query.Get("id"))
 	}
-	p.heading("Query " + decimal(query.ID) + ": " + p.shortTitle(query.Owner, query.Description))
+	p.heading("Query " + decimal(query.ID) + ": " + shortTitle(p.queryTitle(query)))
 	p.frame.Outcome = query.State().String()
-	var jobs []*status.Job
-	for _, id := range query.JobIDs() {
-		if job := p.View.Job(id); job != nil {
-			jobs = append(jobs, job)
-		}
-	}
-	p.add(p.queryEnding(query))
-	var root ui.Cell
-	if query.Root != query.ID {
-		root = p.queryLink(query.Root)
-	}
-	var coreTime int64
-	for _, job := range jobs {
-		coreTime += job.AllCoreTime()
-	}
-	graph := p.planGraph(query)
-	if graph == nil {
-		graph = ui.Empty("Spark logged no plan, as happens when a query fails before it is planned.")
-	}
+	inner := p.View.QueriesWithin(query)
+	work := p.workIn(query, inner[:min(len(inner), insight.MaxLookedUp)])
+	time := breakdown.OfQuery(p.View, query, p.now)
+	profile := plan.ProfileOf(p.View, plan.MainQuery(p.View, append([]*status.Query{query}, work.queries...)))
 	p.add(
-		ui.Facts(append(
-			p.ownerFacts(query.Owner),
-			fact("Inside", root),
-			fact("Started", instant(query.Start)),
-			durationFact(p.queryDuration(query)),
-			figure("Core time", format.Millis, coreTime),
-			figure("Adaptive replans", format.Quantity, query.Replans),
-		)...),
+		p.queryEnding(query),
+		p.queryFacts(query, work),
+		whereTheTimeWent(time),
 		p.findings(finding.OfQuery(p.View, query)),
-		section("Plan", note("Rows flow upward. Times are summed over tasks."), graph,
-			p.planMetrics(query), p.textBlock("plan", "Plan as text", p.View.Text(query.PlanText))),
-		section("Jobs", nil, jobTable(p).aside("Jobs").inside().showAny(jobs)),
-		section(
-			"Queries inside it",
-			nil,
-			queryTable(p).aside("Inner queries").showAny(insight.InnerQueries(p.View, query)),
-		),
+		p.costliestOperators(profile),
+		p.planSection(query, profile),
+		section("Waterfall", nil, p.waterfall(nil, work, time)),
 		p.queryOverrides(query),
 		p.textBlock("call-site", "Call site", p.View.Text(query.Details)),
 	)
@@ -108,6 +104,41 @@ func queryPage(p *page) error {
 		p.add(p.textBlock("description", "Whole description", query.Description))
 	}
 	return nil
+}
+
+func (p *page) queryFacts(query *status.Query, work *operationWork) templ.Component {
+	var root ui.Cell
+	if query.Root != query.ID {
+		root = p.queryLink(query.Root)
+	}
+	var coreTime int64
+	for _, job := range work.jobs {
+		coreTime += job.AllCoreTime()
+	}
+	return ui.Facts(append(
+		p.ownerFacts(query.Owner),
+		fact("Inside", root),
+		fact("Started", instant(query.Start)),
+		durationFact(p.queryDuration(query)),
+		figure("Core time", format.Millis, coreTime),
+		figure("Adaptive replans", format.Quantity, query.Replans),
+	)...)
+}
+
+// planSection shows the profile of the query or, if one inside it did the work, of that.
+func (p *page) planSection(query *status.Query, profile *plan.Profile) templ.Component {
+	graph := p.planGraph(profile)
+	if graph == nil {
+		graph = ui.Empty("Spark logged no plan, as happens when a query fails before it is planned.")
+	}
+	about := note("Rows flow upward. Drag to move, and zoom with Ctrl and the wheel.")
+	var ownText templ.Component
+	if profile.Query.ID != query.ID {
+		about = append(about, words("This is the plan of"), p.queryLink(profile.Query.ID), words(", which ran inside it."))
+		ownText = p.textBlock("outer-plan", "This query's own plan as text", p.View.Text(query.PlanText))
+	}
+	text := p.textBlock("plan", "Plan as text", p.View.Text(profile.Query.PlanText))
+	return section("Plan", about, graph, p.adaptations(profile), p.planMetrics(profile.Query), text, ownText)
 }
 
 func (p *page) queryOverrides(query *status.Query) templ.Component {

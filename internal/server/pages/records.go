@@ -36,7 +36,8 @@ func recordTable(p *page, caption string, href func(insight.Record) string, more
 		textColumn("id", "ID", func(r row) string { return r.ID }).csvOnly(),
 		textColumn("error", "Error", func(r row) string { return summaryOf(r.Operation) }).csvOnly(),
 	}
-	t := newTable(p, caption, "-started", append(all, more...)...)
+	attempt := attemptColumn(func(r row) string { return r.App.AttemptID })
+	t := newTable(p, caption, "-started", append(append(all, more...), attempt)...)
 	if p.App != nil && (p.path == "/failures" || p.App.Gone) {
 		t.without("application")
 	}

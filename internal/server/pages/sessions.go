@@ -137,7 +137,7 @@ func (p *page) configHistory(session *status.Session) templ.Component {
 		textColumn(
 			"operation",
 			"At operation",
-			func(c row) string { return p.shortTitle(c.Query.Owner, c.Query.Description) },
+			func(c row) string { return shortTitle(p.queryTitle(c.Query)) },
 		).as(wideColumn).
 			shownAs(func(c row) ui.Cell {
 				operation := cmp.Or(p.operationOf(c.Query.Owner), new(status.Operation))

@@ -29,7 +29,7 @@ func stagePage(p *page) error {
 	if p.Query.Has("task") {
 		return taskPage(p, stage)
 	}
-	p.heading(stageName(stage) + ": " + p.shortTitle(stage.Owner, stage.Title()))
+	p.heading(stageName(stage) + ": " + shortTitle(p.stageTitle(stage)))
 	p.frame.Outcome = stage.State().String()
 	switch stage.State() {
 	case status.Failed:
@@ -48,6 +48,7 @@ func stagePage(p *page) error {
 	default:
 		chart, quantiles := p.taskSpread(stage)
 		p.add(
+			p.stageOperators(stage),
 			columns(
 				section("Task durations", note("A spike at the right is skew."), chart),
 				section("Quantiles", note("Of the tasks that succeeded."), quantiles),
@@ -205,5 +206,5 @@ func (p *page) rddGraph(stage *status.Stage) templ.Component {
 	if len(rdds) == 0 {
 		return nil
 	}
-	return ui.Folded("rdds", "The RDDs that it computes", false, graph.View())
+	return ui.Folded("rdds", "The RDDs that it computes", false, p.graph(graph))
 }

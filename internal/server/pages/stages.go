@@ -43,7 +43,8 @@ func (p *page) stageList(stages []*status.Stage) templ.Component {
 	type row = *status.Stage
 	return stageTable(p).whenEmpty(p.whyNone("stage")).
 		search(func(stage row, has matcher) bool {
-			return p.workMentions(stage.Owner, stage.Title(), has) || stage.Owner.Operation == 0 && has(stage.Name)
+			shown := func() string { return p.stageTitle(stage) }
+			return stage.Owner.Operation == 0 && has(stage.Name) || p.workMentions(stage.Owner, stage.Title(), shown, has)
 		}).
 		filterOutcome(stageOutcome, append(slices.Clip(workStates), status.Pending, status.Skipped)...).
 		filterUser(func(stage row) string { return stage.Owner.User }).filterDuration(p.stageDuration).show(stages)
@@ -77,7 +78,7 @@ func stageTable(p *page) *table[*status.Stage] {
 		outcomeColumn(stageOutcome),
 		descriptionColumn(
 			p,
-			func(stage row) (status.Owner, string, string) { return stage.Owner, stage.Title(), stage.Name },
+			p.describeStage,
 			href,
 		),
 		numberColumn("started", "Started", format.Instant, func(stage row) int64 { return stage.Start }),
@@ -139,4 +140,13 @@ func (p *page) pools() templ.Component {
 		numberColumn("tasks", "Tasks", format.Quantity, func(each *pool) int64 { return each.tasks }),
 		numberColumn("coreTime", "Core time", format.Millis, func(each *pool) int64 { return each.coreTime }),
 	).show(pools)
+}
+
+// describeStage has the stage's steps below a description, which all stages of its job share.
+func (p *page) describeStage(stage *status.Stage) (owner status.Owner, title, below string) {
+	title = p.stageTitle(stage)
+	if stage.Query != status.None && title == stage.Title() {
+		return stage.Owner, title, p.planStepsOf(stage)
+	}
+	return stage.Owner, title, stage.Name
 }

@@ -51,6 +51,8 @@ func summaryPage(p *page) error {
 		fact("Jobs", jobs),
 	}, usageFacts(insight.TotalUsage(p.View))...)...))
 
+	time, timeSection := p.applicationTime()
+	p.add(timeSection)
 	if !app.Ended() {
 		p.add(section(
 			"Running jobs",
@@ -60,10 +62,13 @@ func summaryPage(p *page) error {
 		))
 	}
 	p.add(p.whatFailed())
+	p.add(p.findings(finding.OfApplication(p.View)))
+	if app.Connect == nil {
+		p.add(p.criticalPath(time))
+	}
 	if cores.AllocatedTime > 0 {
 		p.add(section("Cores", note(cores.Utilisation()), coresChart(cores)))
 	}
-	p.add(p.findings(finding.OfApplication(p.View)))
 	if app.Counts.Jobs == 0 {
 		p.add(ui.Empty(p.whyNone("job")))
 		return nil
@@ -75,7 +80,7 @@ func summaryPage(p *page) error {
 			"Slowest queries",
 			ui.Sentence{link("All", with(p.links.page("/SQL"), "sort", "-duration"))},
 			queryTable(p).only("Slowest queries", "id", "status", "description", "duration").
-				showAny(p.View.LongestQueries(p.now, shortList)),
+				showAny(p.View.LongestOuterQueries(p.now, shortList)),
 		),
 		section("Slowest stages", ui.Sentence{link("All", with(p.links.page("/stages"), "sort", "-duration"))},
 			stageTable(p).only("Slowest stages", "id", "status", "description", "duration", "tasks").showAny(stages))))

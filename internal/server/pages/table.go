@@ -140,9 +140,12 @@ func (s tableState[T]) pick(rows []T) []T {
 		return rows[:min(len(rows), s.limit)]
 	}
 	keys := make([]int64, len(rows))
-	if s.sort.number != nil {
+	if key := s.sort.number; key != nil {
+		if s.sort.rank != nil {
+			key = s.sort.rank
+		}
 		for i, row := range rows {
-			keys[i] = s.sort.number(row)
+			keys[i] = key(row)
 		}
 	} else {
 		rankTexts(rows, s.sort.text, keys)

@@ -15,7 +15,7 @@ func taskPage(p *page, stage *status.Stage) error {
 	if task == nil {
 		return request.NotFound("unknown task: %s", p.Query.Get("task"))
 	}
-	p.heading("Task " + decimal(task.Get(status.TaskID)) + ": " + p.shortTitle(stage.Owner, stage.Title()))
+	p.heading("Task " + decimal(task.Get(status.TaskID)) + ": " + shortTitle(p.stageTitle(stage)))
 	p.frame.Outcome = task.State().String()
 	p.frame.Crumbs = append(
 		p.frame.Crumbs,

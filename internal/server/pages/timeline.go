@@ -19,6 +19,8 @@ type span struct {
 	class, name string
 }
 
+const criticalClass = "critical"
+
 func classOf(outcome status.Outcome) string {
 	return strings.ReplaceAll(strings.ToLower(outcome.String()), " ", "-")
 }
@@ -104,7 +106,13 @@ func trackCell(axis *ui.Axis, grid []ui.Tick, spans []span) ui.Cell {
 		hints[i] = each.name + " " + format.Duration(each.to-each.from)
 		track.Bars = append(
 			track.Bars,
-			ui.Bar{From: axis.At(each.from), To: axis.At(each.to), Class: each.class, Hint: hints[i]},
+			ui.Bar{
+				From:   axis.At(each.from),
+				To:     axis.At(each.to),
+				Class:  each.class,
+				Hint:   hints[i],
+				IsLine: each.class == criticalClass,
+			},
 		)
 	}
 	track.Label = strings.Join(hints, ", ")

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -77,6 +78,9 @@ func usagePage(p *page) error {
 				Text:  sessionName(c.Session.Name, c.Session.ID),
 				Below: append(ui.Sentence{{Text: userName(c.User), Style: ui.Line}}, overridesUsed(c)...),
 			}
+			if p.App == nil {
+				cell.Below = slices.Insert(cell.Below, 1, ui.Cell{Text: format.Line(c.Session.AppID, 40), Style: ui.Line})
+			}
 			if c.Session.ID != "" {
 				cell.Href = p.site.session(c.Session)
 			}
@@ -85,7 +89,8 @@ func usagePage(p *page) error {
 		textColumn("session", "Session", func(c row) string { return c.Session.ID }).csvOnly(),
 		textColumn("application", "Application", func(c row) string { return c.Session.AppID }).csvOnly(),
 	}, consumerColumns(&report.Total)...)...)
-	sessions.field(ui.Field{Name: "q", Label: "Text"})
+	sessions.columns = append(sessions.columns, attemptColumn(func(c row) string { return c.Session.AttemptID }))
+	sessions.field(ui.Field{Name: "q", Label: "Session or user"})
 	var sessionList templ.Component
 	if len(report.Sessions) > 0 || filter.SessionText != "" {
 		sessionList = sessions.show(report.Sessions)

@@ -5,8 +5,10 @@ import (
 
 	"github.com/a-h/templ"
 
+	"historyd/internal/breakdown"
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/kvstore"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -39,6 +41,22 @@ func (p *page) workOf(call insight.Call) *operationWork {
 	work.cut = max(len(queryIDs), len(jobIDs)) > insight.MaxLookedUp
 	return work
 }
+
+// workIn is what a query and those inside it ran. The query itself is left out, since its page is about it.
+func (p *page) workIn(query *status.Query, inner []*status.Query) *operationWork {
+	jobIDs := query.JobIDs()
+	for _, each := range inner {
+		jobIDs = append(jobIDs, each.JobIDs()...)
+	}
+	return &operationWork{
+		queries: inner,
+		jobs:    insight.LookUp(jobIDs, p.View.Job),
+		cut:     len(jobIDs) > insight.MaxLookedUp,
+	}
+}
+
+// titledSteps is how far down a waterfall names its stages, which takes a look at each one's tasks.
+const titledSteps = 200
 
 // step is a row of a waterfall.
 type step struct {
@@ -85,26 +103,38 @@ func (p *page) phaseSteps(call insight.Call, jobs []*status.Job) (steps []step) 
 	return steps
 }
 
-func (p *page) waterfall(call insight.Call, work *operationWork) templ.Component {
-	steps := p.phaseSteps(call, work.jobs)
+// waterfall has some first steps, and then the queries, jobs and stages of some work, with its critical path marked.
+func (p *page) waterfall(steps []step, work *operationWork, time *breakdown.Breakdown) templ.Component {
+	path := map[kvstore.Key][]span{}
+	for _, each := range time.Path {
+		key := kvstore.StageKey(each.Stage.ID, each.Stage.Attempt)
+		path[key] = append(path[key], span{each.Start, each.End, criticalClass, "on the critical path"})
+	}
 	for _, query := range work.queries {
 		label := link("Query "+decimal(query.ID), p.links.query(query.ID))
 		steps = append(steps, step{label, query.State().String(), p.querySpans(query)})
-		steps = p.appendJobs(steps, work.jobs, 1, func(job *status.Job) bool { return job.Query == query.ID })
+		steps = p.appendJobs(steps, work.jobs, path, 1, func(job *status.Job) bool { return job.Query == query.ID })
 	}
-	steps = p.appendJobs(steps, work.jobs, 0, func(job *status.Job) bool {
+	steps = p.appendJobs(steps, work.jobs, path, 0, func(job *status.Job) bool {
 		return !slices.ContainsFunc(work.queries, func(query *status.Query) bool { return query.ID == job.Query })
 	})
 	if work.cut {
-		steps = append(
-			steps,
-			step{label: link("The rest is under Jobs", with(p.links.page("/jobs"), "user", call.User))},
-		)
+		steps = append(steps, step{label: link("The rest is under Jobs", p.links.page("/jobs"))})
 	}
-	return p.stepTable(steps)
+	t := p.stepTable("Waterfall", steps)
+	if len(path) > 0 {
+		t.legend = []ui.Key{{Class: "waiting", Name: "Waiting for a core"}, {Class: criticalClass, Name: "Critical path"}}
+	}
+	return t.showAny(steps)
 }
 
-func (p *page) appendJobs(steps []step, jobs []*status.Job, depth int, wanted func(*status.Job) bool) []step {
+func (p *page) appendJobs(
+	steps []step,
+	jobs []*status.Job,
+	path map[kvstore.Key][]span,
+	depth int,
+	wanted func(*status.Job) bool,
+) []step {
 	for _, job := range jobs {
 		if !wanted(job) {
 			continue
@@ -116,16 +146,23 @@ func (p *page) appendJobs(steps []step, jobs []*status.Job, depth int, wanted fu
 			if stage.Start != 0 && !job.Skipped(stage.ID) || stage.Attempt > 0 {
 				label := p.stageLink(stage)
 				label.Depth, label.Items = depth+1, ui.Sentence{muted(format.Counted(stage.NumTasks, "task"))}
-				steps = append(steps, step{label, stage.State().String(), p.stageSpans(stage)})
+				critical := path[kvstore.StageKey(stage.ID, stage.Attempt)]
+				if len(critical) > 0 {
+					label.Style = ui.Strong
+				}
+				if len(steps) < titledSteps {
+					label.Below = note(format.Line(p.planStepsOf(stage), 70))
+				}
+				steps = append(steps, step{label, stage.State().String(), append(p.stageSpans(stage), critical...)})
 			}
 		}
 	}
 	return steps
 }
 
-func (p *page) stepTable(steps []step) templ.Component {
+func (p *page) stepTable(caption string, steps []step) *table[step] {
 	timeline := timelineColumn(func(s step) []span { return s.spans }).as("timeline waterfall")
-	t := fixedTable(p, "Waterfall",
+	t := fixedTable(p, caption,
 		cellColumn("Step", func(s step) ui.Cell { return s.label }),
 		cellColumn("Status", func(s step) ui.Cell { return ui.Cell{Outcome: s.outcome} }),
 		cellColumn("Duration", func(s step) ui.Cell {
@@ -137,8 +174,5 @@ func (p *page) stepTable(steps []step) templ.Component {
 		timeline)
 	whole := axisOver(steps, timeline.bars)
 	t.axis = ui.ElapsedAxis(whole.From, whole.To, 6)
-	if slices.ContainsFunc(steps, func(s step) bool { return len(s.spans) > 1 }) {
-		t.legend = []ui.Key{{Class: "waiting", Name: "Waiting for a core"}}
-	}
-	return t.showAny(steps)
+	return t
 }

@@ -1,0 +1,80 @@
+package finding_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"historyd/internal/datatest"
+	"historyd/internal/server/api"
+	"historyd/internal/server/servertest"
+)
+
+// recordedCase is two runs of one job: with a planted cause of slowness, and without it.
+type recordedCase struct {
+	Rules           []string
+	Slow, Cured     string
+	SlowMs, CuredMs int64
+}
+
+func serveCases(t *testing.T, set string) (*servertest.Site, map[string]recordedCase) {
+	var cases map[string]recordedCase
+	if err := json.Unmarshal(datatest.Must(os.ReadFile(datatest.Path("cases", set, "truth.json"))), &cases); err != nil {
+		t.Fatal(err)
+	}
+	return servertest.Start(t, datatest.Path("cases", set, "logs")), cases
+}
+
+// unsized are the cases whose saving the log does not show, or that noise decides. docs/slow.md explains them.
+var unsized = []string{"connect-collect", "cluster-global-rank"}
+
+// named is what a case's first finding must mention, beside its rule.
+var named = map[string][]string{
+	"duplicate-keys":     {"240,000,000 rows", "/data/customer_history", "cases.py:43", `dropDuplicates(["customer"])`},
+	"no-pruning":         {"60 partitions", `F.col("day")`},
+	"global-window":      {"no PARTITION BY", "lag(note"},
+	"one-gzip":           {"gzip", "/data/gzip"},
+	"shuffled-join":      {"autoBroadcastJoinThreshold is -1", "spark.sql.autoBroadcastJoinThreshold=16m"},
+	"job-per-key":        {"100 queries", "cases.py:89"},
+	"no-cache":           {"4 times", "cache()"},
+	"scattered-write":    {"1,500 files", "25 in each of 60 partitions", `repartition("day")`},
+	"many-partitions":    {"spark.sql.shuffle.partitions is 3000", "spark.sql.adaptive.enabled back on"},
+	"hot-key":            {"dealt out by key"},
+	"sql-or-join":        {"with OR"},
+	"coalesce-one":       {"coalesce(1)", "repartition(1)"},
+	"repartitioned":      {"A repartition asked"},
+	"folder-per-page":    {"900 partitions"},
+	"to-pandas":          {"spark.sql.execution.arrow.pyspark.enabled=true"},
+	"connect-udf":        {"last_part", "5,000,000 rows"},
+	"cluster-merge-hint": {"/data/pages", "broadcast("},
+}
+
+func TestPlantedCausesAreNamedAndSized(t *testing.T) {
+	for _, set := range []string{"dataframes", "mixed"} {
+		site, cases := serveCases(t, set)
+		for name, planted := range cases {
+			slow := get[[]api.Finding](t, site, "/"+planted.Slow+"/findings")
+			if len(slow) == 0 || !slices.Contains(planted.Rules, slow[0].Rule) {
+				t.Errorf("%s: got %v, want %v first", name, rules(slow), planted.Rules)
+				continue
+			}
+			first := slow[0]
+			ratio := float64(first.TimeAtStake) / float64(planted.SlowMs-planted.CuredMs)
+			if (ratio > 1.5 || ratio < 1/1.5) && !slices.Contains(unsized, name) {
+				t.Errorf("%s: %d ms is %.1f times what the cure saved", name, first.TimeAtStake, ratio)
+			}
+			text := fmt.Sprint(first.Evidence, first.Advice, first.Fix, first.Table, first.Source)
+			for _, words := range named[name] {
+				if !strings.Contains(text, words) {
+					t.Errorf("%s: no %q in %s", name, words, text)
+				}
+			}
+			if cured := rules(get[[]api.Finding](t, site, "/"+planted.Cured+"/findings")); slices.Contains(cured, first.Rule) {
+				t.Errorf("%s: the cured run has %v", name, cured)
+			}
+		}
+	}
+}
