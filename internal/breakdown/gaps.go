@@ -2,6 +2,7 @@ package breakdown
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"historyd/internal/kvstore"
@@ -36,16 +37,27 @@ var kindOfLayer = [numLayers]Kind{
 	betweenBatches:    Idle,
 }
 
-// mark is where a layer begins, or ends.
-type mark struct {
-	time   int64
-	layer  layer
-	change int8
+// marks are the times at which a layer begins, and those at which it ends. Each list is nearly in order already.
+type marks struct{ starts, ends []int64 }
+
+// skipTo drops the marks up to a time. It returns whether the layer is open then, and the time of its next mark.
+func (m *marks) skipTo(time int64) (isOpen bool, next int64) {
+	next = math.MaxInt64
+	for _, times := range [...]*[]int64{&m.starts, &m.ends} {
+		for len(*times) > 0 && (*times)[0] <= time {
+			*times = (*times)[1:]
+		}
+		if len(*times) > 0 {
+			next = min(next, (*times)[0])
+		}
+	}
+	return len(m.ends) > len(m.starts), next
 }
 
 func (w *work) mark(layer layer, span status.Span) {
 	if span.End > span.Start {
-		w.marks = append(w.marks, mark{span.Start, layer, 1}, mark{span.End, layer, -1})
+		w.marks[layer].starts = append(w.marks[layer].starts, span.Start)
+		w.marks[layer].ends = append(w.marks[layer].ends, span.End)
 	}
 }
 
@@ -84,30 +96,40 @@ func (w *work) markQueries(runs []run) {
 
 // gaps names all the time in the windows in which no task ran.
 func (w *work) gaps(capacity *rate) (gaps []Gap) {
-	slices.SortFunc(w.marks, func(a, b mark) int { return cmp.Compare(a.time, b.time) })
-	var open [numLayers]int
-	next := 0
+	for _, each := range w.marks {
+		slices.Sort(each.starts)
+		slices.Sort(each.ends)
+	}
 	for _, window := range w.windows {
 		for at := window.Start; at < window.End; {
-			for ; next < len(w.marks) && w.marks[next].time <= at; next++ {
-				open[w.marks[next].layer] += int(w.marks[next].change)
-			}
-			span := status.Span{Start: at, End: window.End}
-			if next < len(w.marks) {
-				span.End = min(span.End, w.marks[next].time)
-			}
+			top, until := w.topLayerAt(at)
+			span := status.Span{Start: at, End: min(until, window.End)}
 			at = span.End
-			switch top := slices.IndexFunc(open[:], func(count int) bool { return count > 0 }); {
-			case top < 0:
-				gaps = addGap(gaps, Gap{Span: span, Kind: w.unmarked, IsOutsideWork: true})
-			case layer(top) == awaitingFirstTask:
+			switch top {
+			case runningTasks:
+			case awaitingFirstTask:
 				gaps = w.addWait(gaps, span, capacity)
-			case layer(top) != runningTasks:
+			case numLayers:
+				gaps = addGap(gaps, Gap{Span: span, Kind: w.unmarked, IsOutsideWork: true})
+			default:
 				gaps = addGap(gaps, Gap{Span: span, Kind: kindOfLayer[top]})
 			}
 		}
 	}
 	return gaps
+}
+
+// topLayerAt is numLayers if none is open. It also tells until when that holds at least. Times must not go back.
+func (w *work) topLayerAt(time int64) (top layer, until int64) {
+	until = math.MaxInt64
+	for ; top < numLayers; top++ {
+		isOpen, next := w.marks[top].skipTo(time)
+		until = min(until, next)
+		if isOpen {
+			break
+		}
+	}
+	return top, until
 }
 
 // addWait tells what a stage that was submitted had to wait for.

@@ -18,7 +18,7 @@ type work struct {
 	windows []status.Span
 	stages  []*kvstore.StageBrief
 	queries []*kvstore.QueryBrief
-	marks   []mark
+	marks   [numLayers]marks
 	// unmarked is the kind of the time about which the log says nothing.
 	unmarked Kind
 	// hasAllStages is true if no other work can have held cores.
@@ -118,7 +118,7 @@ func OfCall(view *kvstore.View, call insight.Call, now int64) *Breakdown {
 			if query == nil || query.Start > last.End {
 				break
 			}
-			w.queries = append(w.queries, new(kvstore.BriefOfQuery(query)))
+			w.queries = append(w.queries, new(kvstore.BriefOfQuery(&query.QueryHead)))
 		}
 		for _, id := range call.JobIDs(view) {
 			job := view.Job(id)
@@ -135,7 +135,7 @@ func OfQuery(view *kvstore.View, query *status.Query, now int64) *Breakdown {
 	return memo(view, fmt.Sprint("query ", query.ID), now, func(w *work) {
 		w.windows = []status.Span{w.span(query.Start, query.Until())}
 		for _, each := range append([]*status.Query{query}, view.QueriesWithin(query)...) {
-			brief := kvstore.BriefOfQuery(each)
+			brief := kvstore.BriefOfQuery(&each.QueryHead)
 			brief.Root = query.ID
 			w.queries = append(w.queries, &brief)
 			for _, id := range each.JobIDs() {
@@ -159,7 +159,7 @@ func OfJob(view *kvstore.View, job *status.Job, now int64) *Breakdown {
 func (w *work) addStagesOf(job *status.Job) {
 	for _, stage := range w.view.StageAttempts(job.StageIDs...) {
 		if stage.Start != 0 && (stage.Until() == 0 || stage.Until() >= job.Start) {
-			w.stages = append(w.stages, new(kvstore.BriefOfStage(stage)))
+			w.stages = append(w.stages, new(kvstore.BriefOfStage(&stage.StageHead)))
 		}
 	}
 }

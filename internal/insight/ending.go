@@ -26,7 +26,7 @@ func EndingOf(view *kvstore.View) Ending {
 		if view.App.Outcome() == status.Failed {
 			ending.Failure = view.Record(view.App.LastFailure)
 		}
-		for job := range view.EachJob() {
+		for _, job := range view.StoppedJobs() {
 			ranToTheEnd := job.State() == status.NoEnd && job.LastSeen >= view.App.Now()
 			if ranToTheEnd || job.Canceled && cause.CanceledByShutdown(view.Text(job.Error)) {
 				ending.Interrupted = append(ending.Interrupted, job)

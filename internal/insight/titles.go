@@ -67,7 +67,7 @@ func StageTitle(view *kvstore.View, stage *status.Stage) string {
 	if title := plan.StageTitle(view, query, stage); title != "" {
 		return title
 	}
-	return QueryTitle(view, query)
+	return "part of: " + QueryTitle(view, query)
 }
 
 // stepsOfRDDs is for a stage without a plan.

@@ -25,12 +25,18 @@ func (t *timing) End() int64 { return t.until }
 
 func (v *View) seesBrief(t *timing) bool { return v.scope.Whole || v.scope.Sees(t.user.Value()) }
 
-var runningJobBriefs = projection[status.Job, timing]{
+var runningJobBriefs = projection[status.JobHead, timing]{
 	name:  "briefs of running jobs",
-	table: jobTable,
-	of: func(job *status.Job) (timing, bool) {
+	table: jobHeads,
+	of: func(job *status.JobHead) (timing, bool) {
 		return timing{unique.Make(job.Owner.User), job.Start, job.Until()}, job.State() == status.Running
 	},
+}
+
+var stoppedJobs = projection[status.JobHead, int64]{
+	name:  "jobs that were canceled or have no end",
+	table: jobHeads,
+	of:    func(job *status.JobHead) (int64, bool) { return job.ID, job.Canceled || job.State() == status.NoEnd },
 }
 
 // JobBrief is what an overview needs of a job that is no part of a query.
@@ -40,10 +46,10 @@ type JobBrief struct {
 	Name unique.Handle[string]
 }
 
-var plainJobBriefs = projection[status.Job, JobBrief]{
+var plainJobBriefs = projection[status.JobHead, JobBrief]{
 	name:  "briefs of jobs without a query",
-	table: jobTable,
-	of: func(job *status.Job) (JobBrief, bool) {
+	table: jobHeads,
+	of: func(job *status.JobHead) (JobBrief, bool) {
 		if job.Query != status.None {
 			return JobBrief{}, false
 		}
@@ -69,7 +75,7 @@ type QueryBrief struct {
 }
 
 // BriefOfQuery is for a reader that has the row.
-func BriefOfQuery(query *status.Query) QueryBrief {
+func BriefOfQuery(query *status.QueryHead) QueryBrief {
 	return QueryBrief{
 		timing:  timing{unique.Make(query.Owner.User), query.Start, query.Until()},
 		ID:      query.ID,
@@ -80,10 +86,10 @@ func BriefOfQuery(query *status.Query) QueryBrief {
 	}
 }
 
-var queryBriefs = projection[status.Query, QueryBrief]{
+var queryBriefs = projection[status.QueryHead, QueryBrief]{
 	name:  "briefs of queries",
-	table: queryTable,
-	of:    func(query *status.Query) (QueryBrief, bool) { return BriefOfQuery(query), true },
+	table: queryHeads,
+	of:    func(query *status.QueryHead) (QueryBrief, bool) { return BriefOfQuery(query), true },
 }
 
 // StageBrief is what an overview needs of a stage attempt. The names are those of status.Stage.
@@ -99,7 +105,7 @@ type StageBrief struct {
 }
 
 // BriefOfStage is for a reader that has the row.
-func BriefOfStage(stage *status.Stage) StageBrief {
+func BriefOfStage(stage *status.StageHead) StageBrief {
 	return StageBrief{
 		timing:          timing{unique.Make(stage.Owner.User), stage.Start, stage.Until()},
 		ID:              stage.ID,
@@ -116,10 +122,10 @@ func BriefOfStage(stage *status.Stage) StageBrief {
 }
 
 // stageBriefs leave out the stages that never began, as skipped ones did not.
-var stageBriefs = projection[status.Stage, StageBrief]{
+var stageBriefs = projection[status.StageHead, StageBrief]{
 	name:  "briefs of stages",
-	table: stageTable,
-	of: func(stage *status.Stage) (StageBrief, bool) {
+	table: stageHeads,
+	of: func(stage *status.StageHead) (StageBrief, bool) {
 		return BriefOfStage(stage), stage.Start != 0 || stage.FirstLaunch != 0 || stage.AllCoreTime() != 0
 	},
 }

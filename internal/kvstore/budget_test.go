@@ -35,7 +35,7 @@ func commit(attempt *kvstore.Attempt, change func(*kvstore.Writer)) {
 func addJobs(attempt *kvstore.Attempt, count int64) {
 	commit(attempt, func(w *kvstore.Writer) {
 		for id := range count {
-			w.Jobs.Put(kvstore.ID(id), &status.Job{ID: id})
+			w.Jobs.Put(kvstore.ID(id), &status.Job{JobHead: status.JobHead{ID: id}})
 		}
 	})
 }
@@ -118,7 +118,8 @@ func changeAtRandom(w *kvstore.Writer, random *rand.Rand) {
 			w.Operations.Delete(key)
 			continue
 		}
-		w.Jobs.Put(key, &status.Job{ID: id, Owner: owner, Start: time, Outcome: status.Outcome(random.IntN(3))})
+		head := status.JobHead{ID: id, Owner: owner, Start: time, Outcome: status.Outcome(random.IntN(3))}
+		w.Jobs.Put(key, &status.Job{JobHead: head})
 		operation := &status.Operation{Number: id, Kind: status.Kind(random.IntN(3)), User: owner.User, Started: time}
 		if random.IntN(3) == 0 {
 			operation.Failed, operation.Cause = time+1, new(status.Cause)

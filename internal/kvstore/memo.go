@@ -2,6 +2,7 @@ package kvstore
 
 import (
 	"slices"
+	"sync"
 
 	"historyd/internal/status"
 )
@@ -44,6 +45,20 @@ func Memo[T any](v *View, key string, build func() (T, int)) T {
 			return result
 		}
 	}
+}
+
+// Prepare runs work on another goroutine, with a view of its own, so that its memos are ready when this view asks.
+// If it fails, this view meets the same fault by itself. The caller must call wait before it gives the file back.
+func (v *View) Prepare(work func(*View)) (wait func()) {
+	other := &View{App: v.App, attempt: v.attempt, revision: v.revision, progress: v.progress, scope: v.scope}
+	var running sync.WaitGroup
+	running.Go(func() {
+		_ = guard(func() error {
+			work(other)
+			return nil
+		})
+	})
+	return running.Wait
 }
 
 // findMemo adds a memo if there is none, which the caller must then build.

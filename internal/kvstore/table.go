@@ -100,6 +100,29 @@ func newTable[T any, P interface {
 	}
 }
 
+// headsOf reads only the first field of each row of a table, which is many times quicker than all of it.
+func headsOf[H any, P interface {
+	*H
+	msgp.Unmarshaler
+}](name string) table[H] {
+	return table[H]{name: name, decode: func(body []byte, head *H) error {
+		_, fields, err := msgp.ReadArrayHeaderBytes(body)
+		if err == nil {
+			_, err = P(head).UnmarshalMsg(fields)
+		}
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		return nil
+	}}
+}
+
+var (
+	jobHeads   = headsOf[status.JobHead](jobTable.name)
+	stageHeads = headsOf[status.StageHead](stageTable.name)
+	queryHeads = headsOf[status.QueryHead](queryTable.name)
+)
+
 // The tables of an attempt's file, with their keys.
 var (
 	progressTable = newTable[status.Progress]("progress") // one row

@@ -45,6 +45,15 @@ func (v *View) PlainJobBriefs(yield func(*JobBrief) bool) {
 	}
 }
 
+// StoppedJobs are those that were canceled or have no end, by id.
+func (v *View) StoppedJobs() []*status.Job {
+	var keys []Key
+	for key := range stoppedJobs.read(v).all {
+		keys = append(keys, key)
+	}
+	return some(v, jobTable, keys, jobUser)
+}
+
 // LongestRunningJobs are at most limit of those that are running, the longest first.
 func (v *View) LongestRunningJobs(now int64, limit int) []*status.Job {
 	longest := rank.NewTop[Key](limit)

@@ -12,9 +12,6 @@ import (
 // Jobs are by id.
 func (v *View) Jobs() []*status.Job { return all(v, jobTable, jobUser) }
 
-// EachJob streams the jobs by id.
-func (v *View) EachJob() iter.Seq[*status.Job] { return each(v, jobTable, walk{}, jobUser) }
-
 // EachJobBackward streams the jobs, the highest id first.
 func (v *View) EachJobBackward() iter.Seq[*status.Job] {
 	return each(v, jobTable, walk{backward: true}, jobUser)

@@ -20,16 +20,16 @@ var (
 
 // withoutIDs removes the numbers that Spark gives to columns and exchanges, which differ from query to query.
 func withoutIDs(text string) string {
-	if strings.HasSuffix(text, "]") {
-		text, _, _ = strings.Cut(text, ", [plan_id=")
-		text, _, _ = strings.Cut(text, ", [id=#")
+	if at := strings.LastIndex(text, ", [plan_id="); at >= 0 {
+		_, rest, _ := strings.Cut(text[at:], "]")
+		text = text[:at] + rest
 	}
 	var plain strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "#")
 		plain.WriteString(before)
 		if !found {
-			return plain.String()
+			return strings.ReplaceAll(plain.String(), ", [id=]", "")
 		}
 		text = strings.TrimLeft(after, "0123456789")
 		if len(text) == len(after) {

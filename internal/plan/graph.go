@@ -16,7 +16,8 @@ type Graph struct {
 	Nodes []*Node
 	Edges []Edge
 
-	sections []int // by node id
+	sections []int         // by node id
+	owners   map[int64]int // the node of each accumulator
 }
 
 // root is nil for an empty plan.
@@ -45,7 +46,6 @@ type Node struct {
 	Output       *Node // the first that takes its rows, or nil
 
 	declared []event.PlanMetric
-	own      []event.PlanMetric // those of declared that no earlier node has
 }
 
 const codegen = "WholeStageCodegen"
@@ -76,7 +76,7 @@ type builder struct {
 func build(root *event.PlanNode) *Graph {
 	b := builder{hashes: map[*event.PlanNode]uint64{}, reusable: map[uint64]*Node{}}
 	b.walk(root, nil, nil)
-	b.keepOwnMetrics()
+	b.findOwners()
 	b.sections = b.sectionOf()
 	return &b.Graph
 }

@@ -38,34 +38,53 @@ func Measured(view *kvstore.View, query *status.Query) *Graph {
 func measure(view *kvstore.View, query *status.Query) *Graph {
 	graph := *Structure(view, query)
 	graph.Nodes = slices.Clone(graph.Nodes)
-	reporters := map[int64][]*stageRows{}
+	reports := reportsOf(view, query)
+	for i, bare := range graph.Nodes {
+		graph.Nodes[i] = new(*bare)
+		graph.Nodes[i].Metrics = reports.metricsOf(bare)
+	}
+	return &graph
+}
+
+// MetricsOf are those that Measured has for one node.
+func MetricsOf(view *kvstore.View, query *status.Query, node *Node) []Metric {
+	return reportsOf(view, query).metricsOf(node)
+}
+
+// reports are the stages and the driver's values for each of a query's accumulators.
+type reports struct {
+	stages  map[int64][]*stageRows
+	driver  map[int64][]int64
+	samples samples
+}
+
+func reportsOf(view *kvstore.View, query *status.Query) *reports {
+	found := &reports{stages: map[int64][]*stageRows{}, driver: map[int64][]int64{}}
 	for _, counted := range inSparkOrder(query.Stages) {
 		if rows := countedRows(view, query, counted); rows != nil {
 			for _, accumulator := range rows.tasks.Accumulators() {
-				reporters[accumulator] = append(reporters[accumulator], rows)
+				found.stages[accumulator] = append(found.stages[accumulator], rows)
 			}
 		}
 	}
-	driver := map[int64][]int64{}
 	for _, update := range query.Driver {
-		driver[update.Accumulator] = append(driver[update.Accumulator], update.Value)
+		found.driver[update.Accumulator] = append(found.driver[update.Accumulator], update.Value)
 	}
-	var samples samples
-	for i, bare := range graph.Nodes {
-		node := new(*bare)
-		graph.Nodes[i] = node
-		for _, declared := range node.declared {
-			samples.reset()
-			for _, rows := range reporters[declared.Accumulator] {
-				samples.addTasks(rows, declared.Accumulator)
-			}
-			samples.addDriver(driver[declared.Accumulator])
-			if len(samples.values) > 0 {
-				node.Metrics = append(node.Metrics, samples.summary(strings.TrimSpace(declared.Name), Type(declared.Type)))
-			}
+	return found
+}
+
+func (r *reports) metricsOf(node *Node) (metrics []Metric) {
+	for _, declared := range node.declared {
+		r.samples.reset()
+		for _, rows := range r.stages[declared.Accumulator] {
+			r.samples.addTasks(rows, declared.Accumulator)
+		}
+		r.samples.addDriver(r.driver[declared.Accumulator])
+		if len(r.samples.values) > 0 {
+			metrics = append(metrics, r.samples.summary(strings.TrimSpace(declared.Name), Type(declared.Type)))
 		}
 	}
-	return &graph
+	return metrics
 }
 
 // stageRows are the tasks of a stage attempt that count toward a query's metrics.

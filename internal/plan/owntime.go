@@ -118,7 +118,7 @@ func (n *Node) isNative() bool {
 
 func (p *Profile) claimOf(operator *Operator, totals *stageTotals) claim {
 	for _, name := range wholeTimers {
-		time, isDeclared := totals.timeOf(operator.Node, name)
+		time, isDeclared := p.timeOf(operator, name, totals)
 		// A scan that reads row by row declares its timer in some versions, and leaves it at zero.
 		if isDeclared && (time > 0 || operator.isNative()) {
 			return claim{operator: operator, measured: float64(time)}
@@ -127,7 +127,7 @@ func (p *Profile) claimOf(operator *Operator, totals *stageTotals) claim {
 	found := claim{operator: operator}
 	for _, names := range partTimers {
 		for _, name := range names {
-			if time, isDeclared := totals.timeOf(operator.Node, name); isDeclared {
+			if time, isDeclared := p.timeOf(operator, name, totals); isDeclared {
 				found.measured += float64(time)
 				break
 			}

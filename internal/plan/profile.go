@@ -3,9 +3,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"historyd/internal/event"
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
 )
@@ -21,6 +23,8 @@ type Profile struct {
 	// OperatorTime is the part of CoreTime that went to operators. The rest went to starting and finishing tasks,
 	// to attempts that failed or still run, and to work that the plan does not show.
 	OperatorTime int64
+
+	graph *Graph
 }
 
 // Operator is a node with its figures.
@@ -34,7 +38,7 @@ type Operator struct {
 	// Adaptation is what adaptive execution changed about a join or a shuffle while the query ran, or "".
 	Adaptation string
 
-	totals []Metric
+	totals map[int64]int64 // of the whole query, by accumulator
 }
 
 // StageTime is an operator's own time in one stage.
@@ -47,13 +51,13 @@ type StageTime struct {
 func ProfileOf(view *kvstore.View, query *status.Query) *Profile {
 	return kvstore.Memo(view, fmt.Sprint("profile ", query.ID), func() (*Profile, int) {
 		graph := Structure(view, query)
-		profile := &Profile{Query: query, Stages: view.StagesRunBy(query.JobIDs())}
+		profile := &Profile{Query: query, Stages: view.StagesRunBy(query.JobIDs()), graph: graph}
 		for _, node := range graph.Nodes {
 			profile.Operators = append(profile.Operators, &Operator{Node: node})
 		}
 		profile.addMetrics(view)
 		for _, stage := range profile.Stages {
-			profile.noteStage(stage, graph.nodesThatRan(totalsOf(view, stage).has))
+			profile.noteStage(stage, graph.nodesThatRan(maps.Keys(totalsOf(view, stage).byAccumulator)))
 		}
 		profile.countRows()
 		profile.noteAdaptations()
@@ -83,7 +87,7 @@ func MainQuery(view *kvstore.View, queries []*status.Query) (main *status.Query)
 }
 
 func (p *Profile) addMetrics(view *kvstore.View) {
-	totals := map[int64]int64{}
+	totals := make(map[int64]int64, len(p.graph.owners))
 	for _, stage := range p.Stages {
 		for accumulator, value := range totalsOf(view, stage).byAccumulator {
 			totals[accumulator] += value
@@ -94,13 +98,7 @@ func (p *Profile) addMetrics(view *kvstore.View) {
 		totals[update.Accumulator] = max(totals[update.Accumulator], update.Value)
 	}
 	for _, operator := range p.Operators {
-		operator.totals = make([]Metric, len(operator.declared))
-		for i, metric := range operator.declared {
-			operator.totals[i] = Metric{Name: metricName(metric), Type: Type(metric.Type)}
-			if total, isReported := totals[metric.Accumulator]; isReported {
-				operator.totals[i].Total, operator.totals[i].Samples = total, 1
-			}
-		}
+		operator.totals = totals
 	}
 }
 
@@ -211,9 +209,15 @@ func (o *Operator) TimeIn(stage *status.Stage) int64 {
 // find is the metric with the first of some names that the operator declares. Engines name the same figure differently.
 func (o *Operator) find(names ...string) (metric Metric, isDeclared bool) {
 	for _, name := range names {
-		if at := slices.IndexFunc(o.totals, func(m Metric) bool { return m.Name == name }); at >= 0 {
-			return o.totals[at], true
+		at := slices.IndexFunc(o.declared, func(m event.PlanMetric) bool { return metricName(m) == name })
+		if at < 0 {
+			continue
 		}
+		metric = Metric{Name: name, Type: Type(o.declared[at].Type)}
+		if total, isReported := o.totals[o.declared[at].Accumulator]; isReported {
+			metric.Total, metric.Samples = total, 1
+		}
+		return metric, true
 	}
 	return Metric{}, false
 }
@@ -245,10 +249,10 @@ func (o *Operator) Bytes() int64 {
 
 // Spill is the bytes that it could not keep in memory. Spark counts their size in memory, and Photon that on disk.
 func (o *Operator) Spill() (bytes int64) {
-	for _, metric := range o.totals {
-		isSize := metric.Type == Size || strings.Contains(metric.Name, "bytes")
-		if isSize && strings.Contains(strings.ToLower(metric.Name), "spill") {
-			bytes = max(bytes, metric.Total)
+	for _, metric := range o.declared {
+		isSize := Type(metric.Type) == Size || strings.Contains(metric.Name, "bytes")
+		if isSize && strings.Contains(metric.Name, "spill") {
+			bytes = max(bytes, o.totals[metric.Accumulator])
 		}
 	}
 	return bytes

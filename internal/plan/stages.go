@@ -1,9 +1,8 @@
 package plan
 
 import (
+	"iter"
 	"slices"
-
-	"historyd/internal/event"
 )
 
 // Spark does not log which stage runs an operator. But a stage's tasks report the metrics of its operators, and an
@@ -29,33 +28,38 @@ func (g *Graph) sectionOf() []int {
 }
 
 // nodesThatRan tells, by node id, which ran in a stage whose tasks reported some accumulators.
-func (g *Graph) nodesThatRan(isReported func(accumulator int64) bool) []bool {
+func (g *Graph) nodesThatRan(reported iter.Seq[int64]) []bool {
 	ran := make([]bool, len(g.Nodes))
 	sectionRan := make([]bool, len(g.Nodes))
-	for _, node := range g.Nodes {
-		ran[node.ID] = slices.ContainsFunc(node.own, func(m event.PlanMetric) bool { return isReported(m.Accumulator) })
-		if section := g.sections[node.ID]; ran[node.ID] && section >= 0 {
+	for accumulator := range reported {
+		id, isKnown := g.owners[accumulator]
+		if !isKnown {
+			continue
+		}
+		ran[id] = true
+		if section := g.sections[id]; section >= 0 {
 			sectionRan[section] = true
 		}
 	}
-	for _, node := range g.Nodes {
-		if section := g.sections[node.ID]; section >= 0 && sectionRan[section] {
-			ran[node.ID] = true
+	for id, section := range g.sections {
+		if section >= 0 && sectionRan[section] {
+			ran[id] = true
 		}
 	}
 	return ran
 }
 
-// keepOwnMetrics gives each accumulator to the first node that declares it. A subtree that is used several times
+// findOwners gives each accumulator to the first node that declares it. A subtree that is used several times
 // can stand in the plan several times, and must count once.
-func (g *Graph) keepOwnMetrics() {
-	seen := map[int64]bool{}
+func (g *Graph) findOwners() {
+	var declared int
 	for _, node := range g.Nodes {
+		declared += len(node.declared)
+	}
+	g.owners = make(map[int64]int, declared)
+	for _, node := range slices.Backward(g.Nodes) {
 		for _, metric := range node.declared {
-			if !seen[metric.Accumulator] {
-				seen[metric.Accumulator] = true
-				node.own = append(node.own, metric)
-			}
+			g.owners[metric.Accumulator] = node.ID
 		}
 	}
 }

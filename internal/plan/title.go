@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -96,9 +97,15 @@ func commandTitle(command *Node, planText string) string {
 
 // StageTitle says what a stage of a query did. It is empty until a task of it has ended.
 func StageTitle(view *kvstore.View, query *status.Query, stage *status.Stage) string {
+	return kvstore.Memo(view, fmt.Sprint("title of stage ", stage.ID, stage.Attempt), func() (string, int) {
+		title := stageTitle(view, query, stage)
+		return title, len(title)
+	})
+}
+
+func stageTitle(view *kvstore.View, query *status.Query, stage *status.Stage) string {
 	graph := Structure(view, query)
-	reported := view.SomeAccumulators(stage)
-	ran := graph.nodesThatRan(func(accumulator int64) bool { return slices.Contains(reported, accumulator) })
+	ran := graph.nodesThatRan(slices.Values(view.SomeAccumulators(stage)))
 	top := slices.IndexFunc(graph.Nodes, func(node *Node) bool { return ran[node.ID] && !node.IsCluster })
 	if top < 0 {
 		return ""

@@ -46,21 +46,16 @@ func sumWhere(values []int64, counts []bool) (sum int64) {
 	return sum
 }
 
-func (t *stageTotals) has(accumulator int64) bool {
-	_, reported := t.byAccumulator[accumulator]
-	return reported
-}
-
 // metricName is the same in all versions. Spark 2 writes "scan time total (min, med, max)".
 func metricName(metric event.PlanMetric) string {
 	return strings.TrimSuffix(strings.TrimSpace(metric.Name), " total (min, med, max)")
 }
 
-// timeOf is the milliseconds of a node's metric in one stage. isDeclared is false if the node has no such timer.
-func (t *stageTotals) timeOf(node *Node, name string) (time int64, isDeclared bool) {
-	for _, metric := range node.own {
-		if metricName(metric) == name {
-			return Metric{Type: Type(metric.Type), Total: t.byAccumulator[metric.Accumulator]}.Time(), true
+// timeOf is the milliseconds of an operator's timer in one stage. isDeclared is false if it has no such timer.
+func (p *Profile) timeOf(operator *Operator, name string, in *stageTotals) (time int64, isDeclared bool) {
+	for _, metric := range operator.declared {
+		if metricName(metric) == name && p.graph.owners[metric.Accumulator] == operator.ID {
+			return Metric{Type: Type(metric.Type), Total: in.byAccumulator[metric.Accumulator]}.Time(), true
 		}
 	}
 	return 0, false

@@ -134,10 +134,12 @@ func ShortTable(table string) string {
 	if len(table) <= longest || len(folders) < 4 {
 		return table
 	}
-	if end := strings.Join(folders[len(folders)-2:], "/"); len(end) <= longest {
-		return "…/" + end
+	// A partition or a date means little without the folder above it.
+	last := len(folders) - 1
+	if strings.ContainsAny(folders[last], "=0123456789") {
+		last--
 	}
-	return "…/" + folders[len(folders)-1]
+	return "…/" + strings.Join(folders[last:], "/")
 }
 
 // ShortName is an operator's name without the table that a scan's has, and without Spark's "Execute".

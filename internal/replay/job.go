@@ -18,7 +18,8 @@ func (l *Listener) jobStart(e *event.JobStart) {
 	}
 	tags := e.Properties.Tags()
 	job := l.Jobs.Put(key, &status.Job{
-		ID: e.ID, Outcome: status.Running, Start: l.saw(e.Time), StageIDs: e.StageIDs, Query: e.Properties.Query(),
+		JobHead:     status.JobHead{ID: e.ID, Outcome: status.Running, Start: l.saw(e.Time), Query: e.Properties.Query()},
+		StageIDs:    e.StageIDs,
 		Description: l.optionalLabel(e.Properties.Description), Group: l.optionalLabel(e.Properties.Group),
 		Tags: kvstore.Shelve(l.Writer, kvstore.Tags, strings.Join(tags, ",")),
 	})

@@ -17,7 +17,7 @@ func (l *Listener) queryStart(e *event.QueryStart) {
 		return
 	}
 	query := l.Queries.Put(key, &status.Query{
-		ID: e.ID, Root: e.ID, Start: l.saw(e.Time), Shape: e.Shape,
+		QueryHead:   status.QueryHead{ID: e.ID, Root: e.ID, Start: l.saw(e.Time), Shape: e.Shape},
 		Description: l.label(e.Description), Details: l.longText(kvstore.QueryDetails, e.Details),
 	})
 	if early := l.EarlyJobs.Delete(key); early != nil {

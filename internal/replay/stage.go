@@ -29,7 +29,8 @@ func (l *Listener) listedStage(info *event.StageInfo, job *status.Job) (*status.
 
 func (l *Listener) newStage(info *event.StageInfo) *status.Stage {
 	stage := &status.Stage{
-		ID: info.ID, Attempt: info.Attempt, Query: status.None, FirstJob: status.None, Pool: defaultPool,
+		StageHead: status.StageHead{ID: info.ID, Attempt: info.Attempt, Query: status.None},
+		FirstJob:  status.None, Pool: defaultPool,
 		Name: l.label(info.Name), Details: l.longText(kvstore.CallSites, info.Details), ParentIDs: info.ParentIDs,
 		ResourceProfile: info.ResourceProfile, TaskCores: l.taskCores(info.ResourceProfile),
 		RDDIDs: make([]int64, len(info.RDDs)),

@@ -5,25 +5,30 @@ import (
 	"slices"
 )
 
-//msgp:tuple Job
+//msgp:tuple Job JobHead
+
+// JobHead is the part of a Job that overviews go by. It comes first in the row, so that it can be read alone.
+type JobHead struct {
+	ID         int64
+	Owner      Owner
+	Query      int64 // or None
+	Name       string
+	Outcome    Outcome // in Spark's words, for which a canceled job has failed
+	Canceled   bool
+	Start, End int64
+	LastSeen   int64 // stands in for an end that the log lacks
+}
 
 // Job is one Spark job.
 type Job struct {
-	ID          int64
-	Owner       Owner
-	Query       int64 // or None
-	Name        string
+	JobHead
 	Description *string
 	Group       *string
-	Tags        Blob    // sorted, joined by commas
-	CallStack   Blob    // the long form of Name
-	Outcome     Outcome // in Spark's words, for which a canceled job has failed
-	Canceled    bool
+	Tags        Blob // sorted, joined by commas
+	CallStack   Blob // the long form of Name
 	Error       Blob
 	Culprit     *Culprit // nil unless it failed by itself
-	Start, End  int64
-	LastActive  int64 // the latest launch or finish of its tasks
-	LastSeen    int64 // stands in for an end that the log lacks
+	LastActive  int64    // the latest launch or finish of its tasks
 
 	StageIDs                     []int64
 	SucceededStages              []int64
@@ -40,13 +45,13 @@ type Job struct {
 }
 
 // State is the job's outcome as pages show it.
-func (j *Job) State() Outcome { return state(j.Outcome, j.Canceled, j.LastSeen) }
+func (j *JobHead) State() Outcome { return state(j.Outcome, j.Canceled, j.LastSeen) }
 
 // Until is the end, or what stands in for it. It is zero while the job runs.
-func (j *Job) Until() int64 { return cmp.Or(j.End, j.LastSeen) }
+func (j *JobHead) Until() int64 { return cmp.Or(j.End, j.LastSeen) }
 
 // Duration runs to now while the job runs.
-func (j *Job) Duration(now int64) int64 { return Elapsed(j.Start, j.Until(), now) }
+func (j *JobHead) Duration(now int64) int64 { return Elapsed(j.Start, j.Until(), now) }
 
 // AllCoreTime includes the tasks that have not ended.
 func (j *Job) AllCoreTime() int64 { return j.CoreTime + j.OpenCoreTime }

@@ -5,19 +5,25 @@ import (
 	"slices"
 )
 
-//msgp:tuple Query QueryJob QueryStage Stream Batch
+//msgp:tuple Query QueryHead QueryJob QueryStage Stream Batch
+
+// QueryHead is the part of a Query that overviews go by. It comes first in the row, so that it can be read alone.
+type QueryHead struct {
+	ID, Root   int64
+	Owner      Owner
+	Session    int64 // Session.Number, or zero
+	Batch      bool  // a streaming micro-batch, which runs with settings of Spark's own
+	Start, End int64
+	LastSeen   int64  // stands in for an end that the log lacks
+	Shape      uint64 // equal for queries whose first plans have the same operators in the same order
+}
 
 // Query is one SQL execution.
 type Query struct {
-	ID, Root    int64
+	QueryHead
 	Inner       int64 // how many queries have this one as their root
-	Owner       Owner
-	Session     int64 // Session.Number, or zero
-	Batch       bool  // a streaming micro-batch, which runs with settings of Spark's own
 	Description string
 	Details     Blob
-	Start, End  int64
-	LastSeen    int64 // stands in for an end that the log lacks
 	// Verdict is Succeeded or Failed if the end event said so. Before Spark 3.4 it never does.
 	Verdict Outcome
 	Error   Blob
@@ -28,8 +34,7 @@ type Query struct {
 	Failure   int64    // the Operation.Number of its KindQuery record, or zero
 	Overrides Blob     // Settings; zero if Spark logged no snapshot
 	PlanText  Blob
-	Plan      Blob   // Spark's JSON for the latest plan
-	Shape     uint64 // equal for queries whose first plans have the same operators in the same order
+	Plan      Blob // Spark's JSON for the latest plan
 	Replans   int64
 	Jobs      []QueryJob
 	Stages    []QueryStage
@@ -91,10 +96,10 @@ func (q *Query) State() Outcome {
 }
 
 // Until is the end, or what stands in for it. It is zero while the query runs.
-func (q *Query) Until() int64 { return cmp.Or(q.End, q.LastSeen) }
+func (q *QueryHead) Until() int64 { return cmp.Or(q.End, q.LastSeen) }
 
 // Duration runs to now while the query runs.
-func (q *Query) Duration(now int64) int64 { return Elapsed(q.Start, q.Until(), now) }
+func (q *QueryHead) Duration(now int64) int64 { return Elapsed(q.Start, q.Until(), now) }
 
 // Stream is one run of a Structured Streaming query.
 type Stream struct {

@@ -2,13 +2,28 @@ package status
 
 import "cmp"
 
-//msgp:tuple Stage StageExecutor Accumulator StageGraph GraphRDD
+//msgp:tuple Stage StageHead StageExecutor Accumulator StageGraph GraphRDD
 
-// Stage is one attempt of a stage.
-type Stage struct {
+// StageHead is the part of a Stage that overviews go by. It comes first in the row, so that it can be read alone.
+type StageHead struct {
 	ID, Attempt int64
 	Owner       Owner
 	Query       int64 // or None
+
+	Start, End              int64
+	LastSeen                int64 // stands in for an end that the log lacks
+	FirstLaunch, LastLaunch int64
+	LastFinish              int64
+
+	Tally        TaskTally
+	LongestTask  int64 // of those that succeeded
+	CoreTime     int64 // of ended tasks
+	OpenCoreTime int64 // of its other tasks, so far
+}
+
+// Stage is one attempt of a stage.
+type Stage struct {
+	StageHead
 	JobIDs      []int64
 	FirstJob    int64 // the job that its core time counts for, or None
 	Name        string
@@ -21,22 +36,13 @@ type Stage struct {
 	Culprit     *Culprit // nil unless it failed by itself
 	FatalError  Blob     // of a task that killed the driver it ran in, for which Spark logs only the shutdown
 
-	Start, End              int64
-	LastSeen                int64 // stands in for an end that the log lacks
-	FirstLaunch, LastLaunch int64
-	LastFinish              int64
-
 	NumTasks, Done int64 // Done counts distinct partitions that succeeded
 	Tasks          TaskCounts
-	Tally          TaskTally
 	Speculative    *TaskCounts
 	KillReasons    map[string]int64
 	Localities     [NumLocalities]int64
 	Stored         int64 // ended tasks in the stage's chunks
-	LongestTask    int64 // of those that succeeded
 	TaskCores      float64
-	CoreTime       int64 // of ended tasks
-	OpenCoreTime   int64 // of its other tasks, so far
 	WastedTime     int64 // core time of tasks that failed
 	Profile        Profile
 	Metrics        Metrics
@@ -57,13 +63,13 @@ func (s *Stage) State() Outcome { return state(s.Outcome, s.Canceled, s.LastSeen
 func (s *Stage) Reason() Blob { return cmp.Or(s.FatalError, s.Error) }
 
 // Until is the end, or what stands in for it. It is zero while the stage runs.
-func (s *Stage) Until() int64 { return cmp.Or(s.End, s.LastSeen) }
+func (s *StageHead) Until() int64 { return cmp.Or(s.End, s.LastSeen) }
 
 // Duration runs to now while the stage runs.
-func (s *Stage) Duration(now int64) int64 { return Elapsed(s.Start, s.Until(), now) }
+func (s *StageHead) Duration(now int64) int64 { return Elapsed(s.Start, s.Until(), now) }
 
 // AllCoreTime includes the tasks that have not ended.
-func (s *Stage) AllCoreTime() int64 { return s.CoreTime + s.OpenCoreTime }
+func (s *StageHead) AllCoreTime() int64 { return s.CoreTime + s.OpenCoreTime }
 
 // TaskTime turns some of the stage's core time back into the time of its tasks.
 func (s *Stage) TaskTime(coreTime int64) int64 { return int64(float64(coreTime) / s.TaskCores) }

@@ -2564,15 +2564,13 @@ func (z *HourOfWork) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 31
-	o = append(o, 0xdc, 0x0, 0x1f)
-	o = msgp.AppendInt64(o, z.ID)
-	// array header, size 2
-	o = append(o, 0x92)
-	o = msgp.AppendInt64(o, z.Owner.Operation)
-	o = msgp.AppendString(o, z.Owner.User)
-	o = msgp.AppendInt64(o, z.Query)
-	o = msgp.AppendString(o, z.Name)
+	// array header, size 23
+	o = append(o, 0xdc, 0x0, 0x17)
+	o, err = z.JobHead.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "JobHead")
+		return
+	}
 	if z.Description == nil {
 		o = msgp.AppendNil(o)
 	} else {
@@ -2585,8 +2583,6 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 	}
 	o = msgp.AppendInt64(o, int64(z.Tags))
 	o = msgp.AppendInt64(o, int64(z.CallStack))
-	o = msgp.AppendUint8(o, uint8(z.Outcome))
-	o = msgp.AppendBool(o, z.Canceled)
 	o = msgp.AppendInt64(o, int64(z.Error))
 	if z.Culprit == nil {
 		o = msgp.AppendNil(o)
@@ -2597,10 +2593,7 @@ func (z *Job) MarshalMsg(b []byte) (o []byte, err error) {
 			return
 		}
 	}
-	o = msgp.AppendInt64(o, z.Start)
-	o = msgp.AppendInt64(o, z.End)
 	o = msgp.AppendInt64(o, z.LastActive)
-	o = msgp.AppendInt64(o, z.LastSeen)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.StageIDs)))
 	for za0001 := range z.StageIDs {
 		o = msgp.AppendInt64(o, z.StageIDs[za0001])
@@ -2648,43 +2641,13 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 31 {
-		err = msgp.ArrayError{Wanted: 31, Got: zb0001}
+	if zb0001 != 23 {
+		err = msgp.ArrayError{Wanted: 23, Got: zb0001}
 		return
 	}
-	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	bts, err = z.JobHead.UnmarshalMsg(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "ID")
-		return
-	}
-	var zb0002 uint32
-	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner")
-		return
-	}
-	if zb0002 != 2 {
-		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
-		return
-	}
-	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "Operation")
-		return
-	}
-	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "User")
-		return
-	}
-	z.Query, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Query")
-		return
-	}
-	z.Name, bts, err = msgp.ReadStringBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Name")
+		err = msgp.WrapError(err, "JobHead")
 		return
 	}
 	if msgp.IsNil(bts) {
@@ -2720,45 +2683,31 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 	}
 	{
-		var zb0003 int64
-		zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0002 int64
+		zb0002, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Tags")
 			return
 		}
-		z.Tags = Blob(zb0003)
+		z.Tags = Blob(zb0002)
+	}
+	{
+		var zb0003 int64
+		zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "CallStack")
+			return
+		}
+		z.CallStack = Blob(zb0003)
 	}
 	{
 		var zb0004 int64
 		zb0004, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "CallStack")
-			return
-		}
-		z.CallStack = Blob(zb0004)
-	}
-	{
-		var zb0005 uint8
-		zb0005, bts, err = msgp.ReadUint8Bytes(bts)
-		if err != nil {
-			err = msgp.WrapError(err, "Outcome")
-			return
-		}
-		z.Outcome = Outcome(zb0005)
-	}
-	z.Canceled, bts, err = msgp.ReadBoolBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Canceled")
-		return
-	}
-	{
-		var zb0006 int64
-		zb0006, bts, err = msgp.ReadInt64Bytes(bts)
-		if err != nil {
 			err = msgp.WrapError(err, "Error")
 			return
 		}
-		z.Error = Blob(zb0006)
+		z.Error = Blob(zb0004)
 	}
 	if msgp.IsNil(bts) {
 		bts, err = msgp.ReadNilBytes(bts)
@@ -2776,36 +2725,21 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Start")
-		return
-	}
-	z.End, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "End")
-		return
-	}
 	z.LastActive, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "LastActive")
 		return
 	}
-	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LastSeen")
-		return
-	}
-	var zb0007 uint32
-	zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0005 uint32
+	zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "StageIDs")
 		return
 	}
-	if cap(z.StageIDs) >= int(zb0007) {
-		z.StageIDs = (z.StageIDs)[:zb0007]
+	if cap(z.StageIDs) >= int(zb0005) {
+		z.StageIDs = (z.StageIDs)[:zb0005]
 	} else {
-		z.StageIDs = make([]int64, zb0007)
+		z.StageIDs = make([]int64, zb0005)
 	}
 	for za0001 := range z.StageIDs {
 		z.StageIDs[za0001], bts, err = msgp.ReadInt64Bytes(bts)
@@ -2814,16 +2748,16 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0008 uint32
-	zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0006 uint32
+	zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "SucceededStages")
 		return
 	}
-	if cap(z.SucceededStages) >= int(zb0008) {
-		z.SucceededStages = (z.SucceededStages)[:zb0008]
+	if cap(z.SucceededStages) >= int(zb0006) {
+		z.SucceededStages = (z.SucceededStages)[:zb0006]
 	} else {
-		z.SucceededStages = make([]int64, zb0008)
+		z.SucceededStages = make([]int64, zb0006)
 	}
 	for za0002 := range z.SucceededStages {
 		z.SucceededStages[za0002], bts, err = msgp.ReadInt64Bytes(bts)
@@ -2832,16 +2766,16 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0009 uint32
-	zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0007 uint32
+	zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "SkippedStages")
 		return
 	}
-	if cap(z.SkippedStages) >= int(zb0009) {
-		z.SkippedStages = (z.SkippedStages)[:zb0009]
+	if cap(z.SkippedStages) >= int(zb0007) {
+		z.SkippedStages = (z.SkippedStages)[:zb0007]
 	} else {
-		z.SkippedStages = make([]int64, zb0009)
+		z.SkippedStages = make([]int64, zb0007)
 	}
 	for za0003 := range z.SkippedStages {
 		z.SkippedStages[za0003], bts, err = msgp.ReadInt64Bytes(bts)
@@ -2895,22 +2829,22 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Tally")
 		return
 	}
-	var zb0010 uint32
-	zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
+	var zb0008 uint32
+	zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "KillReasons")
 		return
 	}
 	if z.KillReasons == nil {
-		z.KillReasons = make(map[string]int64, zb0010)
+		z.KillReasons = make(map[string]int64, zb0008)
 	} else if len(z.KillReasons) > 0 {
 		clear(z.KillReasons)
 	}
 	var field []byte
 	_ = field
-	for zb0010 > 0 {
+	for zb0008 > 0 {
 		var za0005 int64
-		zb0010--
+		zb0008--
 		var za0004 string
 		za0004, bts, err = msgp.ReadStringBytes(bts)
 		if err != nil {
@@ -2940,7 +2874,7 @@ func (z *Job) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Job) Msgsize() (s int) {
-	s = 3 + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.StringPrefixSize + len(z.Name)
+	s = 3 + z.JobHead.Msgsize()
 	if z.Description == nil {
 		s += msgp.NilSize
 	} else {
@@ -2951,13 +2885,13 @@ func (z *Job) Msgsize() (s int) {
 	} else {
 		s += msgp.StringPrefixSize + len(*z.Group)
 	}
-	s += msgp.Int64Size + msgp.Int64Size + msgp.Uint8Size + msgp.BoolSize + msgp.Int64Size
+	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
 	if z.Culprit == nil {
 		s += msgp.NilSize
 	} else {
 		s += z.Culprit.Msgsize()
 	}
-	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.StageIDs) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.SucceededStages) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.SkippedStages) * (msgp.Int64Size)) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize() + z.Tally.Msgsize() + msgp.MapHeaderSize
+	s += msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.StageIDs) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.SucceededStages) * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.SkippedStages) * (msgp.Int64Size)) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize() + z.Tally.Msgsize() + msgp.MapHeaderSize
 	if z.KillReasons != nil {
 		for za0004, za0005 := range z.KillReasons {
 			_ = za0005
@@ -2965,6 +2899,112 @@ func (z *Job) Msgsize() (s int) {
 		}
 	}
 	s += msgp.Int64Size + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *JobHead) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 9
+	o = append(o, 0x99)
+	o = msgp.AppendInt64(o, z.ID)
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, z.Owner.Operation)
+	o = msgp.AppendString(o, z.Owner.User)
+	o = msgp.AppendInt64(o, z.Query)
+	o = msgp.AppendString(o, z.Name)
+	o = msgp.AppendUint8(o, uint8(z.Outcome))
+	o = msgp.AppendBool(o, z.Canceled)
+	o = msgp.AppendInt64(o, z.Start)
+	o = msgp.AppendInt64(o, z.End)
+	o = msgp.AppendInt64(o, z.LastSeen)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *JobHead) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 9 {
+		err = msgp.ArrayError{Wanted: 9, Got: zb0001}
+		return
+	}
+	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner")
+		return
+	}
+	if zb0002 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
+		return
+	}
+	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "Operation")
+		return
+	}
+	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "User")
+		return
+	}
+	z.Query, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Query")
+		return
+	}
+	z.Name, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Name")
+		return
+	}
+	{
+		var zb0003 uint8
+		zb0003, bts, err = msgp.ReadUint8Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Outcome")
+			return
+		}
+		z.Outcome = Outcome(zb0003)
+	}
+	z.Canceled, bts, err = msgp.ReadBoolBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Canceled")
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	z.End, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "End")
+		return
+	}
+	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastSeen")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *JobHead) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.StringPrefixSize + len(z.Name) + msgp.Uint8Size + msgp.BoolSize + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
 	return
 }
 
@@ -5152,22 +5192,16 @@ func (z *Progress) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Query) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 25
-	o = append(o, 0xdc, 0x0, 0x19)
-	o = msgp.AppendInt64(o, z.ID)
-	o = msgp.AppendInt64(o, z.Root)
+	// array header, size 17
+	o = append(o, 0xdc, 0x0, 0x11)
+	o, err = z.QueryHead.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "QueryHead")
+		return
+	}
 	o = msgp.AppendInt64(o, z.Inner)
-	// array header, size 2
-	o = append(o, 0x92)
-	o = msgp.AppendInt64(o, z.Owner.Operation)
-	o = msgp.AppendString(o, z.Owner.User)
-	o = msgp.AppendInt64(o, z.Session)
-	o = msgp.AppendBool(o, z.Batch)
 	o = msgp.AppendString(o, z.Description)
 	o = msgp.AppendInt64(o, int64(z.Details))
-	o = msgp.AppendInt64(o, z.Start)
-	o = msgp.AppendInt64(o, z.End)
-	o = msgp.AppendInt64(o, z.LastSeen)
 	o = msgp.AppendUint8(o, uint8(z.Verdict))
 	o = msgp.AppendInt64(o, int64(z.Error))
 	o = msgp.AppendBool(o, z.Canceled)
@@ -5185,7 +5219,6 @@ func (z *Query) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.AppendInt64(o, int64(z.Overrides))
 	o = msgp.AppendInt64(o, int64(z.PlanText))
 	o = msgp.AppendInt64(o, int64(z.Plan))
-	o = msgp.AppendUint64(o, z.Shape)
 	o = msgp.AppendInt64(o, z.Replans)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Jobs)))
 	for za0001 := range z.Jobs {
@@ -5220,53 +5253,18 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 25 {
-		err = msgp.ArrayError{Wanted: 25, Got: zb0001}
+	if zb0001 != 17 {
+		err = msgp.ArrayError{Wanted: 17, Got: zb0001}
 		return
 	}
-	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	bts, err = z.QueryHead.UnmarshalMsg(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "ID")
-		return
-	}
-	z.Root, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Root")
+		err = msgp.WrapError(err, "QueryHead")
 		return
 	}
 	z.Inner, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Inner")
-		return
-	}
-	var zb0002 uint32
-	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner")
-		return
-	}
-	if zb0002 != 2 {
-		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
-		return
-	}
-	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "Operation")
-		return
-	}
-	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "User")
-		return
-	}
-	z.Session, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Session")
-		return
-	}
-	z.Batch, bts, err = msgp.ReadBoolBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Batch")
 		return
 	}
 	z.Description, bts, err = msgp.ReadStringBytes(bts)
@@ -5275,46 +5273,31 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		return
 	}
 	{
-		var zb0003 int64
-		zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0002 int64
+		zb0002, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Details")
 			return
 		}
-		z.Details = Blob(zb0003)
-	}
-	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Start")
-		return
-	}
-	z.End, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "End")
-		return
-	}
-	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LastSeen")
-		return
+		z.Details = Blob(zb0002)
 	}
 	{
-		var zb0004 uint8
-		zb0004, bts, err = msgp.ReadUint8Bytes(bts)
+		var zb0003 uint8
+		zb0003, bts, err = msgp.ReadUint8Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Verdict")
 			return
 		}
-		z.Verdict = Outcome(zb0004)
+		z.Verdict = Outcome(zb0003)
 	}
 	{
-		var zb0005 int64
-		zb0005, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0004 int64
+		zb0004, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Error")
 			return
 		}
-		z.Error = Blob(zb0005)
+		z.Error = Blob(zb0004)
 	}
 	z.Canceled, bts, err = msgp.ReadBoolBytes(bts)
 	if err != nil {
@@ -5348,62 +5331,57 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		return
 	}
 	{
-		var zb0006 int64
-		zb0006, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0005 int64
+		zb0005, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Overrides")
 			return
 		}
-		z.Overrides = Blob(zb0006)
+		z.Overrides = Blob(zb0005)
+	}
+	{
+		var zb0006 int64
+		zb0006, bts, err = msgp.ReadInt64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "PlanText")
+			return
+		}
+		z.PlanText = Blob(zb0006)
 	}
 	{
 		var zb0007 int64
 		zb0007, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
-			err = msgp.WrapError(err, "PlanText")
-			return
-		}
-		z.PlanText = Blob(zb0007)
-	}
-	{
-		var zb0008 int64
-		zb0008, bts, err = msgp.ReadInt64Bytes(bts)
-		if err != nil {
 			err = msgp.WrapError(err, "Plan")
 			return
 		}
-		z.Plan = Blob(zb0008)
-	}
-	z.Shape, bts, err = msgp.ReadUint64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Shape")
-		return
+		z.Plan = Blob(zb0007)
 	}
 	z.Replans, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Replans")
 		return
 	}
-	var zb0009 uint32
-	zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0008 uint32
+	zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Jobs")
 		return
 	}
-	if cap(z.Jobs) >= int(zb0009) {
-		z.Jobs = (z.Jobs)[:zb0009]
+	if cap(z.Jobs) >= int(zb0008) {
+		z.Jobs = (z.Jobs)[:zb0008]
 	} else {
-		z.Jobs = make([]QueryJob, zb0009)
+		z.Jobs = make([]QueryJob, zb0008)
 	}
 	for za0001 := range z.Jobs {
-		var zb0010 uint32
-		zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
+		var zb0009 uint32
+		zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Jobs", za0001)
 			return
 		}
-		if zb0010 != 2 {
-			err = msgp.ArrayError{Wanted: 2, Got: zb0010}
+		if zb0009 != 2 {
+			err = msgp.ArrayError{Wanted: 2, Got: zb0009}
 			return
 		}
 		z.Jobs[za0001].ID, bts, err = msgp.ReadInt64Bytes(bts)
@@ -5412,25 +5390,25 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 		{
-			var zb0011 uint8
-			zb0011, bts, err = msgp.ReadUint8Bytes(bts)
+			var zb0010 uint8
+			zb0010, bts, err = msgp.ReadUint8Bytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Jobs", za0001, "Outcome")
 				return
 			}
-			z.Jobs[za0001].Outcome = Outcome(zb0011)
+			z.Jobs[za0001].Outcome = Outcome(zb0010)
 		}
 	}
-	var zb0012 uint32
-	zb0012, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0011 uint32
+	zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Stages")
 		return
 	}
-	if cap(z.Stages) >= int(zb0012) {
-		z.Stages = (z.Stages)[:zb0012]
+	if cap(z.Stages) >= int(zb0011) {
+		z.Stages = (z.Stages)[:zb0011]
 	} else {
-		z.Stages = make([]QueryStage, zb0012)
+		z.Stages = make([]QueryStage, zb0011)
 	}
 	for za0002 := range z.Stages {
 		bts, err = z.Stages[za0002].UnmarshalMsg(bts)
@@ -5439,26 +5417,26 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0013 uint32
-	zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0012 uint32
+	zb0012, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Driver")
 		return
 	}
-	if cap(z.Driver) >= int(zb0013) {
-		z.Driver = (z.Driver)[:zb0013]
+	if cap(z.Driver) >= int(zb0012) {
+		z.Driver = (z.Driver)[:zb0012]
 	} else {
-		z.Driver = make([]Update, zb0013)
+		z.Driver = make([]Update, zb0012)
 	}
 	for za0003 := range z.Driver {
-		var zb0014 uint32
-		zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
+		var zb0013 uint32
+		zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Driver", za0003)
 			return
 		}
-		if zb0014 != 2 {
-			err = msgp.ArrayError{Wanted: 2, Got: zb0014}
+		if zb0013 != 2 {
+			err = msgp.ArrayError{Wanted: 2, Got: zb0013}
 			return
 		}
 		z.Driver[za0003].Accumulator, bts, err = msgp.ReadInt64Bytes(bts)
@@ -5478,17 +5456,119 @@ func (z *Query) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Query) Msgsize() (s int) {
-	s = 3 + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.BoolSize + msgp.StringPrefixSize + len(z.Description) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Uint8Size + msgp.Int64Size + msgp.BoolSize
+	s = 3 + z.QueryHead.Msgsize() + msgp.Int64Size + msgp.StringPrefixSize + len(z.Description) + msgp.Int64Size + msgp.Uint8Size + msgp.Int64Size + msgp.BoolSize
 	if z.Culprit == nil {
 		s += msgp.NilSize
 	} else {
 		s += z.Culprit.Msgsize()
 	}
-	s += msgp.StringPrefixSize + len(z.CallSite) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Uint64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.Jobs) * (12 + msgp.Int64Size + msgp.Uint8Size)) + msgp.ArrayHeaderSize
+	s += msgp.StringPrefixSize + len(z.CallSite) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.Jobs) * (12 + msgp.Int64Size + msgp.Uint8Size)) + msgp.ArrayHeaderSize
 	for za0002 := range z.Stages {
 		s += z.Stages[za0002].Msgsize()
 	}
 	s += msgp.ArrayHeaderSize + (len(z.Driver) * (19 + msgp.Int64Size + msgp.Int64Size))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *QueryHead) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 9
+	o = append(o, 0x99)
+	o = msgp.AppendInt64(o, z.ID)
+	o = msgp.AppendInt64(o, z.Root)
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, z.Owner.Operation)
+	o = msgp.AppendString(o, z.Owner.User)
+	o = msgp.AppendInt64(o, z.Session)
+	o = msgp.AppendBool(o, z.Batch)
+	o = msgp.AppendInt64(o, z.Start)
+	o = msgp.AppendInt64(o, z.End)
+	o = msgp.AppendInt64(o, z.LastSeen)
+	o = msgp.AppendUint64(o, z.Shape)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *QueryHead) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 9 {
+		err = msgp.ArrayError{Wanted: 9, Got: zb0001}
+		return
+	}
+	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	z.Root, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Root")
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner")
+		return
+	}
+	if zb0002 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
+		return
+	}
+	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "Operation")
+		return
+	}
+	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "User")
+		return
+	}
+	z.Session, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Session")
+		return
+	}
+	z.Batch, bts, err = msgp.ReadBoolBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Batch")
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	z.End, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "End")
+		return
+	}
+	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastSeen")
+		return
+	}
+	z.Shape, bts, err = msgp.ReadUint64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Shape")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *QueryHead) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.BoolSize + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Uint64Size
 	return
 }
 
@@ -6270,15 +6350,13 @@ func (z Source) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Stage) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 44
-	o = append(o, 0xdc, 0x0, 0x2c)
-	o = msgp.AppendInt64(o, z.ID)
-	o = msgp.AppendInt64(o, z.Attempt)
-	// array header, size 2
-	o = append(o, 0x92)
-	o = msgp.AppendInt64(o, z.Owner.Operation)
-	o = msgp.AppendString(o, z.Owner.User)
-	o = msgp.AppendInt64(o, z.Query)
+	// array header, size 31
+	o = append(o, 0xdc, 0x0, 0x1f)
+	o, err = z.StageHead.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "StageHead")
+		return
+	}
 	o = msgp.AppendArrayHeader(o, uint32(len(z.JobIDs)))
 	for za0001 := range z.JobIDs {
 		o = msgp.AppendInt64(o, z.JobIDs[za0001])
@@ -6305,22 +6383,11 @@ func (z *Stage) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 	}
 	o = msgp.AppendInt64(o, int64(z.FatalError))
-	o = msgp.AppendInt64(o, z.Start)
-	o = msgp.AppendInt64(o, z.End)
-	o = msgp.AppendInt64(o, z.LastSeen)
-	o = msgp.AppendInt64(o, z.FirstLaunch)
-	o = msgp.AppendInt64(o, z.LastLaunch)
-	o = msgp.AppendInt64(o, z.LastFinish)
 	o = msgp.AppendInt64(o, z.NumTasks)
 	o = msgp.AppendInt64(o, z.Done)
 	o, err = z.Tasks.MarshalMsg(o)
 	if err != nil {
 		err = msgp.WrapError(err, "Tasks")
-		return
-	}
-	o, err = z.Tally.MarshalMsg(o)
-	if err != nil {
-		err = msgp.WrapError(err, "Tally")
 		return
 	}
 	if z.Speculative == nil {
@@ -6342,10 +6409,7 @@ func (z *Stage) MarshalMsg(b []byte) (o []byte, err error) {
 		o = msgp.AppendInt64(o, z.Localities[za0004])
 	}
 	o = msgp.AppendInt64(o, z.Stored)
-	o = msgp.AppendInt64(o, z.LongestTask)
 	o = msgp.AppendFloat64(o, z.TaskCores)
-	o = msgp.AppendInt64(o, z.CoreTime)
-	o = msgp.AppendInt64(o, z.OpenCoreTime)
 	o = msgp.AppendInt64(o, z.WastedTime)
 	o, err = z.Profile.MarshalMsg(o)
 	if err != nil {
@@ -6391,55 +6455,25 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 44 {
-		err = msgp.ArrayError{Wanted: 44, Got: zb0001}
+	if zb0001 != 31 {
+		err = msgp.ArrayError{Wanted: 31, Got: zb0001}
 		return
 	}
-	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	bts, err = z.StageHead.UnmarshalMsg(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "ID")
-		return
-	}
-	z.Attempt, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Attempt")
+		err = msgp.WrapError(err, "StageHead")
 		return
 	}
 	var zb0002 uint32
 	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err, "Owner")
-		return
-	}
-	if zb0002 != 2 {
-		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
-		return
-	}
-	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "Operation")
-		return
-	}
-	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Owner", "User")
-		return
-	}
-	z.Query, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Query")
-		return
-	}
-	var zb0003 uint32
-	zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
-	if err != nil {
 		err = msgp.WrapError(err, "JobIDs")
 		return
 	}
-	if cap(z.JobIDs) >= int(zb0003) {
-		z.JobIDs = (z.JobIDs)[:zb0003]
+	if cap(z.JobIDs) >= int(zb0002) {
+		z.JobIDs = (z.JobIDs)[:zb0002]
 	} else {
-		z.JobIDs = make([]int64, zb0003)
+		z.JobIDs = make([]int64, zb0002)
 	}
 	for za0001 := range z.JobIDs {
 		z.JobIDs[za0001], bts, err = msgp.ReadInt64Bytes(bts)
@@ -6475,13 +6509,13 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 	}
 	{
-		var zb0004 int64
-		zb0004, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0003 int64
+		zb0003, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Details")
 			return
 		}
-		z.Details = Blob(zb0004)
+		z.Details = Blob(zb0003)
 	}
 	z.Pool, bts, err = msgp.ReadStringBytes(bts)
 	if err != nil {
@@ -6489,13 +6523,13 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		return
 	}
 	{
-		var zb0005 uint8
-		zb0005, bts, err = msgp.ReadUint8Bytes(bts)
+		var zb0004 uint8
+		zb0004, bts, err = msgp.ReadUint8Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Outcome")
 			return
 		}
-		z.Outcome = Outcome(zb0005)
+		z.Outcome = Outcome(zb0004)
 	}
 	z.Canceled, bts, err = msgp.ReadBoolBytes(bts)
 	if err != nil {
@@ -6503,13 +6537,13 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		return
 	}
 	{
-		var zb0006 int64
-		zb0006, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0005 int64
+		zb0005, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Error")
 			return
 		}
-		z.Error = Blob(zb0006)
+		z.Error = Blob(zb0005)
 	}
 	if msgp.IsNil(bts) {
 		bts, err = msgp.ReadNilBytes(bts)
@@ -6528,43 +6562,13 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 	}
 	{
-		var zb0007 int64
-		zb0007, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0006 int64
+		zb0006, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "FatalError")
 			return
 		}
-		z.FatalError = Blob(zb0007)
-	}
-	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Start")
-		return
-	}
-	z.End, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "End")
-		return
-	}
-	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LastSeen")
-		return
-	}
-	z.FirstLaunch, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "FirstLaunch")
-		return
-	}
-	z.LastLaunch, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LastLaunch")
-		return
-	}
-	z.LastFinish, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LastFinish")
-		return
+		z.FatalError = Blob(zb0006)
 	}
 	z.NumTasks, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
@@ -6579,11 +6583,6 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	bts, err = z.Tasks.UnmarshalMsg(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Tasks")
-		return
-	}
-	bts, err = z.Tally.UnmarshalMsg(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "Tally")
 		return
 	}
 	if msgp.IsNil(bts) {
@@ -6602,22 +6601,22 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0008 uint32
-	zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+	var zb0007 uint32
+	zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "KillReasons")
 		return
 	}
 	if z.KillReasons == nil {
-		z.KillReasons = make(map[string]int64, zb0008)
+		z.KillReasons = make(map[string]int64, zb0007)
 	} else if len(z.KillReasons) > 0 {
 		clear(z.KillReasons)
 	}
 	var field []byte
 	_ = field
-	for zb0008 > 0 {
+	for zb0007 > 0 {
 		var za0003 int64
-		zb0008--
+		zb0007--
 		var za0002 string
 		za0002, bts, err = msgp.ReadStringBytes(bts)
 		if err != nil {
@@ -6631,14 +6630,14 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		z.KillReasons[za0002] = za0003
 	}
-	var zb0009 uint32
-	zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0008 uint32
+	zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Localities")
 		return
 	}
-	if zb0009 != uint32(NumLocalities) {
-		err = msgp.ArrayError{Wanted: uint32(NumLocalities), Got: zb0009}
+	if zb0008 != uint32(NumLocalities) {
+		err = msgp.ArrayError{Wanted: uint32(NumLocalities), Got: zb0008}
 		return
 	}
 	for za0004 := range z.Localities {
@@ -6653,24 +6652,9 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Stored")
 		return
 	}
-	z.LongestTask, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "LongestTask")
-		return
-	}
 	z.TaskCores, bts, err = msgp.ReadFloat64Bytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "TaskCores")
-		return
-	}
-	z.CoreTime, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "CoreTime")
-		return
-	}
-	z.OpenCoreTime, bts, err = msgp.ReadInt64Bytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err, "OpenCoreTime")
 		return
 	}
 	z.WastedTime, bts, err = msgp.ReadInt64Bytes(bts)
@@ -6683,14 +6667,14 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err, "Profile")
 		return
 	}
-	var zb0010 uint32
-	zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0009 uint32
+	zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Metrics")
 		return
 	}
-	if zb0010 != uint32(NumMeasured) {
-		err = msgp.ArrayError{Wanted: uint32(NumMeasured), Got: zb0010}
+	if zb0009 != uint32(NumMeasured) {
+		err = msgp.ArrayError{Wanted: uint32(NumMeasured), Got: zb0009}
 		return
 	}
 	for za0005 := range z.Metrics {
@@ -6700,16 +6684,16 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0011 uint32
-	zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0010 uint32
+	zb0010, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Peaks")
 		return
 	}
-	if cap(z.Peaks) >= int(zb0011) {
-		z.Peaks = (z.Peaks)[:zb0011]
+	if cap(z.Peaks) >= int(zb0010) {
+		z.Peaks = (z.Peaks)[:zb0010]
 	} else {
-		z.Peaks = make(Peaks, zb0011)
+		z.Peaks = make(Peaks, zb0010)
 	}
 	for za0006 := range z.Peaks {
 		z.Peaks[za0006], bts, err = msgp.ReadInt64Bytes(bts)
@@ -6718,16 +6702,16 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0012 uint32
-	zb0012, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0011 uint32
+	zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "Accumulators")
 		return
 	}
-	if cap(z.Accumulators) >= int(zb0012) {
-		z.Accumulators = (z.Accumulators)[:zb0012]
+	if cap(z.Accumulators) >= int(zb0011) {
+		z.Accumulators = (z.Accumulators)[:zb0011]
 	} else {
-		z.Accumulators = make([]Accumulator, zb0012)
+		z.Accumulators = make([]Accumulator, zb0011)
 	}
 	for za0007 := range z.Accumulators {
 		bts, err = z.Accumulators[za0007].UnmarshalMsg(bts)
@@ -6736,16 +6720,16 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0013 uint32
-	zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0012 uint32
+	zb0012, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "ParentIDs")
 		return
 	}
-	if cap(z.ParentIDs) >= int(zb0013) {
-		z.ParentIDs = (z.ParentIDs)[:zb0013]
+	if cap(z.ParentIDs) >= int(zb0012) {
+		z.ParentIDs = (z.ParentIDs)[:zb0012]
 	} else {
-		z.ParentIDs = make([]int64, zb0013)
+		z.ParentIDs = make([]int64, zb0012)
 	}
 	for za0008 := range z.ParentIDs {
 		z.ParentIDs[za0008], bts, err = msgp.ReadInt64Bytes(bts)
@@ -6754,16 +6738,16 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 	}
-	var zb0014 uint32
-	zb0014, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	var zb0013 uint32
+	zb0013, bts, err = msgp.ReadArrayHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err, "RDDIDs")
 		return
 	}
-	if cap(z.RDDIDs) >= int(zb0014) {
-		z.RDDIDs = (z.RDDIDs)[:zb0014]
+	if cap(z.RDDIDs) >= int(zb0013) {
+		z.RDDIDs = (z.RDDIDs)[:zb0013]
 	} else {
-		z.RDDIDs = make([]int64, zb0014)
+		z.RDDIDs = make([]int64, zb0013)
 	}
 	for za0009 := range z.RDDIDs {
 		z.RDDIDs[za0009], bts, err = msgp.ReadInt64Bytes(bts)
@@ -6773,13 +6757,13 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 	}
 	{
-		var zb0015 int64
-		zb0015, bts, err = msgp.ReadInt64Bytes(bts)
+		var zb0014 int64
+		zb0014, bts, err = msgp.ReadInt64Bytes(bts)
 		if err != nil {
 			err = msgp.WrapError(err, "Graph")
 			return
 		}
-		z.Graph = Blob(zb0015)
+		z.Graph = Blob(zb0014)
 	}
 	z.ResourceProfile, bts, err = msgp.ReadInt64Bytes(bts)
 	if err != nil {
@@ -6802,7 +6786,7 @@ func (z *Stage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Stage) Msgsize() (s int) {
-	s = 3 + msgp.Int64Size + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.ArrayHeaderSize + (len(z.JobIDs) * (msgp.Int64Size)) + msgp.Int64Size + msgp.StringPrefixSize + len(z.Name)
+	s = 3 + z.StageHead.Msgsize() + msgp.ArrayHeaderSize + (len(z.JobIDs) * (msgp.Int64Size)) + msgp.Int64Size + msgp.StringPrefixSize + len(z.Name)
 	if z.Description == nil {
 		s += msgp.NilSize
 	} else {
@@ -6814,7 +6798,7 @@ func (z *Stage) Msgsize() (s int) {
 	} else {
 		s += z.Culprit.Msgsize()
 	}
-	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize() + z.Tally.Msgsize()
+	s += msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tasks.Msgsize()
 	if z.Speculative == nil {
 		s += msgp.NilSize
 	} else {
@@ -6827,7 +6811,7 @@ func (z *Stage) Msgsize() (s int) {
 			s += msgp.StringPrefixSize + len(za0002) + msgp.Int64Size
 		}
 	}
-	s += msgp.ArrayHeaderSize + (NumLocalities * (msgp.Int64Size)) + msgp.Int64Size + msgp.Int64Size + msgp.Float64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Profile.Msgsize() + msgp.ArrayHeaderSize + (NumMeasured * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Peaks) * (msgp.Int64Size)) + msgp.ArrayHeaderSize
+	s += msgp.ArrayHeaderSize + (NumLocalities * (msgp.Int64Size)) + msgp.Int64Size + msgp.Float64Size + msgp.Int64Size + z.Profile.Msgsize() + msgp.ArrayHeaderSize + (NumMeasured * (msgp.Int64Size)) + msgp.ArrayHeaderSize + (len(z.Peaks) * (msgp.Int64Size)) + msgp.ArrayHeaderSize
 	for za0007 := range z.Accumulators {
 		s += z.Accumulators[za0007].Msgsize()
 	}
@@ -7002,6 +6986,142 @@ func (z *StageGraph) Msgsize() (s int) {
 	for za0001 := range z.RDDs {
 		s += z.RDDs[za0001].Msgsize()
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *StageHead) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 14
+	o = append(o, 0x9e)
+	o = msgp.AppendInt64(o, z.ID)
+	o = msgp.AppendInt64(o, z.Attempt)
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, z.Owner.Operation)
+	o = msgp.AppendString(o, z.Owner.User)
+	o = msgp.AppendInt64(o, z.Query)
+	o = msgp.AppendInt64(o, z.Start)
+	o = msgp.AppendInt64(o, z.End)
+	o = msgp.AppendInt64(o, z.LastSeen)
+	o = msgp.AppendInt64(o, z.FirstLaunch)
+	o = msgp.AppendInt64(o, z.LastLaunch)
+	o = msgp.AppendInt64(o, z.LastFinish)
+	o, err = z.Tally.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Tally")
+		return
+	}
+	o = msgp.AppendInt64(o, z.LongestTask)
+	o = msgp.AppendInt64(o, z.CoreTime)
+	o = msgp.AppendInt64(o, z.OpenCoreTime)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *StageHead) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 14 {
+		err = msgp.ArrayError{Wanted: 14, Got: zb0001}
+		return
+	}
+	z.ID, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	z.Attempt, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Attempt")
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner")
+		return
+	}
+	if zb0002 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0002}
+		return
+	}
+	z.Owner.Operation, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "Operation")
+		return
+	}
+	z.Owner.User, bts, err = msgp.ReadStringBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Owner", "User")
+		return
+	}
+	z.Query, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Query")
+		return
+	}
+	z.Start, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Start")
+		return
+	}
+	z.End, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "End")
+		return
+	}
+	z.LastSeen, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastSeen")
+		return
+	}
+	z.FirstLaunch, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "FirstLaunch")
+		return
+	}
+	z.LastLaunch, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastLaunch")
+		return
+	}
+	z.LastFinish, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LastFinish")
+		return
+	}
+	bts, err = z.Tally.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Tally")
+		return
+	}
+	z.LongestTask, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "LongestTask")
+		return
+	}
+	z.CoreTime, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "CoreTime")
+		return
+	}
+	z.OpenCoreTime, bts, err = msgp.ReadInt64Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "OpenCoreTime")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *StageHead) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + msgp.Int64Size + 1 + msgp.Int64Size + msgp.StringPrefixSize + len(z.Owner.User) + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size + z.Tally.Msgsize() + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size
 	return
 }
 

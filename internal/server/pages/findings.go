@@ -52,7 +52,7 @@ func findingSections(findings []ui.Finding) templ.Component {
 
 func (p *page) findingLinks(f finding.Finding) (links []ui.Link) {
 	add := func(text, href string) {
-		if href != p.here() {
+		if href != p.here("node", "") {
 			links = append(links, ui.Link{Text: text, Href: href})
 		}
 	}

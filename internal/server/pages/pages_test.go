@@ -69,7 +69,7 @@ func TestPagesAnswerTheirQuestions(t *testing.T) {
 		{team + "/connect/operation/?id=38", "#later-batches-section", []string{"clicks, batch 1", "clicks, batch 10"}},
 		{team + "/connect/session/?id=" + alice, "main", []string{"Whose session?", "alice", "zoë"}},
 		{team + "/jobs/job/?id=4", "main", []string{"Job 4: range 0 to 200000", "Operation 3", "Stage graph"}},
-		{team + "/SQL/execution/?id=27", "#plan-section", []string{"Most of the time went to Sort", "6,000,000 output rows"}},
+		{team + "/SQL/execution/?id=27", "#costliest-operators-section tbody tr", []string{"Sort", "6,000,000"}},
 		{team + "/stages/stage/?id=38", "main", []string{"One task had far more data", "Quantiles", "5,737,609"}},
 		{team + "/storage/", ".empty", []string{"spark.eventLog.logBlockUpdates.enabled"}},
 		{team + "/overrides/?key=spark.sql.ansi.enabled&value=false", "main", []string{"bob@example.com", "select (1 / (id - 5))"}},

@@ -137,8 +137,11 @@ func (p *page) operatorBox(operator *plan.Operator, profile *plan.Profile, isCho
 		Href:  p.hereWithOperator(operator),
 		Class: costClass(operator, profile),
 	}
+	if table := operator.Table(); table != "" {
+		subject = plan.ShortTable(table)
+	}
 	if subject != "" {
-		box.Lines = []string{plan.ShortTable(subject)}
+		box.Lines = []string{subject}
 	}
 	if box.Class != "" {
 		box.Tag = format.Percent(operator.OwnTime, profile.CoreTime)
@@ -171,7 +174,7 @@ func (p *page) operatorPanel(profile *plan.Profile, operator *plan.Operator) tem
 		fact("Adaptive execution", adaptation))
 	detail := p.text("operator-text", "As Spark describes it", operator.Detail)
 	detail.Open = true
-	blocks := present([]templ.Component{facts, detail.View(), p.operatorMetrics(profile.Query, operator.ID)})
+	blocks := present([]templ.Component{facts, detail.View(), p.operatorMetrics(profile.Query, operator.Node)})
 	return ui.Panel(operator.ShortName(), p.here("node", "")+"#operator", blocks...)
 }
 

@@ -13,8 +13,13 @@ import (
 	ui "historyd/web/templates"
 )
 
-// planMetrics lists every metric that is not zero.
+// planMetrics lists every metric that is not zero, once the reader has asked. Their spreads take long to work out.
 func (p *page) planMetrics(query *status.Query) templ.Component {
+	const label = "All metrics, with their spread over tasks"
+	inUse := slices.ContainsFunc([]string{"metrics.q", "metrics.sort", "metrics.page"}, p.Query.Has)
+	if !inUse && p.Query.Get("csv") != "metrics" {
+		return ui.Paragraph(link(label, p.here("metrics.sort", "-total")+"#all-metrics"))
+	}
 	type row struct {
 		node *plan.Node
 		plan.Metric
@@ -26,9 +31,6 @@ func (p *page) planMetrics(query *status.Query) templ.Component {
 				rows = append(rows, row{node, metric})
 			}
 		}
-	}
-	if len(rows) == 0 {
-		return nil
 	}
 	value := func(key, title string, of func(row) int64, shown func(row) bool) column[row] {
 		figures := numberColumn(key, title, format.Quantity, of)
@@ -54,8 +56,7 @@ func (p *page) planMetrics(query *status.Query) templ.Component {
 		value("max", "Max", func(r row) int64 { return r.Max }, row.HasSpread),
 	).search(func(r row, has matcher) bool { return has(r.node.Name) || has(r.Name) })
 	t.pageSize = defaultPageSize
-	inUse := slices.ContainsFunc([]string{"q", "sort", "page"}, func(name string) bool { return p.Query.Has(t.prefix + name) })
-	return ui.Folded("metrics", "All metrics, with their spread over tasks", inUse, t.show(rows))
+	return ui.Folded("all-metrics", label, true, t.whenEmpty("Its tasks reported none.").show(rows))
 }
 
 func operatorName(node *plan.Node) string {
@@ -78,8 +79,8 @@ func rankAmongUnits(kind plan.Type, value int64) int64 {
 }
 
 // operatorMetrics are those of one operator that are not zero: times, then sizes, then counts.
-func (p *page) operatorMetrics(query *status.Query, node int) templ.Component {
-	metrics := slices.DeleteFunc(slices.Clone(plan.Measured(p.View, query).Nodes[node].Metrics), func(m plan.Metric) bool {
+func (p *page) operatorMetrics(query *status.Query, node *plan.Node) templ.Component {
+	metrics := slices.DeleteFunc(plan.MetricsOf(p.View, query, node), func(m plan.Metric) bool {
 		return m.Total == 0
 	})
 	slices.SortStableFunc(metrics, func(a, b plan.Metric) int {

@@ -10,6 +10,7 @@ import (
 	"historyd/internal/finding"
 	"historyd/internal/format"
 	"historyd/internal/insight"
+	"historyd/internal/kvstore"
 	ui "historyd/web/templates"
 )
 
@@ -18,6 +19,8 @@ func summaryPage(p *page) error {
 	if !p.View.Whole() {
 		return p.redirect(p.links.page("/connect"))
 	}
+	// The findings take as long as all the rest of the page.
+	defer p.View.Prepare(func(view *kvstore.View) { finding.OfApplication(view) })()
 	p.heading(format.Line(app.Name, 200))
 	p.frame.Outcome = p.stateOf(app)
 	p.action("Compare with…", p.site.compare(side("a", app.Application, 0), nil))
@@ -61,8 +64,7 @@ func summaryPage(p *page) error {
 				showAny(p.View.LongestRunningJobs(p.now, shortList)),
 		))
 	}
-	p.add(p.whatFailed())
-	p.add(p.findings(finding.OfApplication(p.View)))
+	p.add(p.whatFailed(), p.findings(finding.OfApplication(p.View)))
 	if app.Connect == nil {
 		p.add(p.criticalPath(time))
 	}

@@ -42,7 +42,7 @@ func (p *page) stageSpans(stage *status.Stage) []span {
 		return spans
 	}
 	spans[0].from = stage.FirstLaunch
-	return append([]span{{stage.Start, stage.FirstLaunch, "waiting", "waiting for a core"}}, spans...)
+	return append([]span{{stage.Start, stage.FirstLaunch, "waiting", "before its first task"}}, spans...)
 }
 
 func phaseSpan(part insight.CallPhase) span {
