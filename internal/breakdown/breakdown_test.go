@@ -188,7 +188,8 @@ func TestAServerIsIdleBetweenOperations(t *testing.T) {
 	view := replayed(t, "slow")
 	// The recording sleeps for 10 s and for 150 s.
 	const slept, startAndEnd = 160_000, 20_000
-	if idle := breakdown.OfApplication(view, view.App.Now()).Parts[breakdown.Idle]; idle < slept || idle > slept+startAndEnd {
+	idle := breakdown.OfApplication(view, view.App.Now()).Parts[breakdown.Idle]
+	if idle < slept || idle > slept+startAndEnd {
 		t.Errorf("it was idle for %d ms", idle)
 	}
 }

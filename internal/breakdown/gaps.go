@@ -72,7 +72,10 @@ func (w *work) markQueries(runs []run) {
 		root, isKnown := roots[each.stage.Query]
 		if isKnown {
 			start := each.stage.Start()
-			busy[root] = status.Span{Start: min(start, cmp.Or(busy[root].Start, start)), End: max(busy[root].End, each.End)}
+			busy[root] = status.Span{
+				Start: min(start, cmp.Or(busy[root].Start, start)),
+				End:   max(busy[root].End, each.End),
+			}
 		}
 	}
 	for _, query := range w.queries {

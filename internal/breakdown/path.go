@@ -49,7 +49,9 @@ func criticalPath(runs []run, window status.Span) (path []Step) {
 			clipped = append(clipped, each)
 		}
 	}
-	slices.SortFunc(clipped, func(a, b run) int { return cmp.Or(cmp.Compare(b.End, a.End), cmp.Compare(a.Start, b.Start)) })
+	slices.SortFunc(clipped, func(a, b run) int {
+		return cmp.Or(cmp.Compare(b.End, a.End), cmp.Compare(a.Start, b.Start))
+	})
 	running := run{Span: status.Span{Start: math.MaxInt64}} // of those that end later, the first to start
 	for at, next := window.End, 0; ; {
 		for ; next < len(clipped) && clipped[next].End > at; next++ {
@@ -95,13 +97,14 @@ func (w *work) breakDown() *Breakdown {
 		terms = append(terms, term{next.Span, next.cores})
 		w.mark(awaitingFirstTask, status.Span{Start: cmp.Or(stage.Start(), next.Start), End: next.Start})
 	}
-	used, capacity := sumOf(terms), w.capacity()
+	used, capacity := sumOf(terms), capacityOf(w.view)
 	perCore := used.inverse()
 	for _, window := range w.windows {
 		b.Duration += window.Duration()
 		b.Path = append(b.Path, criticalPath(runs, window)...)
 		for _, each := range runs {
-			b.stages[keyOf(each.stage)].Share += int64(math.Round(each.cores * perCore.over(overlap(each.Span, window))))
+			share := each.cores * perCore.over(overlap(each.Span, window))
+			b.stages[keyOf(each.stage)].Share += int64(math.Round(share))
 		}
 	}
 	var onPath int64
@@ -123,12 +126,18 @@ func (w *work) breakDown() *Breakdown {
 	return b
 }
 
-func (w *work) capacity() *rate {
-	var terms []term
-	for _, held := range w.view.Capacity() {
-		terms = append(terms, term{w.span(held.Start, held.End), float64(held.Cores)})
-	}
-	return sumOf(terms)
+// capacityOf is the cores that the application had.
+func capacityOf(view *kvstore.View) *rate {
+	return kvstore.Memo(view, "capacity", func() (*rate, int) {
+		var terms []term
+		for _, held := range view.Capacity() {
+			// The end is far beyond any time that is asked about.
+			const kept = 1 << 50
+			span := status.Span{Start: held.Start, End: max(held.Start, cmp.Or(held.End, kept))}
+			terms = append(terms, term{span, float64(held.Cores)})
+		}
+		return sumOf(terms), 64 * len(terms)
+	})
 }
 
 // divide splits a step by how much of the core time on offer its work used.

@@ -29,7 +29,8 @@ type term struct {
 func sumOf(terms []term) *rate {
 	changes := make([]rateStep, 0, 2*len(terms))
 	for _, each := range terms {
-		changes = append(changes, rateStep{time: each.Start, value: each.value}, rateStep{time: each.End, value: -each.value})
+		changes = append(changes, rateStep{time: each.Start, value: each.value},
+			rateStep{time: each.End, value: -each.value})
 	}
 	slices.SortFunc(changes, func(a, b rateStep) int { return cmp.Compare(a.time, b.time) })
 	sum := &rate{steps: changes[:0]}

@@ -22,7 +22,8 @@ type recordedCase struct {
 
 func serveCases(t *testing.T, set string) (*servertest.Site, map[string]recordedCase) {
 	var cases map[string]recordedCase
-	if err := json.Unmarshal(datatest.Must(os.ReadFile(datatest.Path("cases", set, "truth.json"))), &cases); err != nil {
+	err := json.Unmarshal(datatest.Must(os.ReadFile(datatest.Path("cases", set, "truth.json"))), &cases)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return servertest.Start(t, datatest.Path("cases", set, "logs")), cases
@@ -72,7 +73,8 @@ func TestPlantedCausesAreNamedAndSized(t *testing.T) {
 					t.Errorf("%s: no %q in %s", name, words, text)
 				}
 			}
-			if cured := rules(get[[]api.Finding](t, site, "/"+planted.Cured+"/findings")); slices.Contains(cured, first.Rule) {
+			cured := rules(get[[]api.Finding](t, site, "/"+planted.Cured+"/findings"))
+			if slices.Contains(cured, first.Rule) {
 				t.Errorf("%s: the cured run has %v", name, cured)
 			}
 		}

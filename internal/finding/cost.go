@@ -55,8 +55,9 @@ func idleCores(s *subject) *Finding {
 		found.Advice = fmt.Sprintf("Dynamic allocation is on, but keeps at least %s executors.", least)
 		found.Fix = minExecutors + "=1"
 	default:
-		found.Advice = fmt.Sprintf("Dynamic allocation is on, but waits %s before it gives an executor back, and keeps "+
-			"those that have cached data. Shorten that, or cap the executors.", cmp.Or(s.setting(nil, idleTimeout), "60s"))
+		wait := cmp.Or(s.setting(nil, idleTimeout), "60s")
+		found.Advice = "Dynamic allocation is on, but waits " + wait + " before it gives an executor back, " +
+			"and keeps those that have cached data. Shorten that, or cap the executors."
 	}
 	return found
 }

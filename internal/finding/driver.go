@@ -123,7 +123,8 @@ func (s *subject) gapsInWork(time *breakdown.Breakdown) (findings []Finding) {
 				"Write fewer files and partitions and, on an object store, use its committer or a table format."
 		case breakdown.Driver:
 			found.Title = "The driver worked alone inside a query"
-			found.Evidence = fmt.Sprintf("No task ran for %s, while the query was open.", format.Duration(gap.Duration()))
+			found.Evidence = fmt.Sprintf("No task ran for %s, while the query was open.",
+				format.Duration(gap.Duration()))
 			found.Advice = "The log does not say why. It is usually a call to the catalog, a listing of files, or a " +
 				"broadcast being built. The driver's own log will tell."
 		default:

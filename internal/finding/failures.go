@@ -17,7 +17,8 @@ func (s *subject) stagesWithFailures() (stages []*status.Stage) {
 		records := s.view.FailedRecords()
 		for _, record := range records[max(0, len(records)-maxExamined):] {
 			if record.Culprit != nil {
-				candidates = append(slices.Clip(candidates), s.view.Stage(record.Culprit.Stage, record.Culprit.StageAttempt))
+				candidates = append(slices.Clip(candidates),
+					s.view.Stage(record.Culprit.Stage, record.Culprit.StageAttempt))
 			}
 		}
 	}
@@ -60,7 +61,7 @@ func failedTasks(s *subject, stage *status.Stage) *Finding {
 	case stage.FatalError != 0 && cause.IsOutOfMemory(s.view.Text(stage.FatalError)):
 		explanation := insight.ExplainStage(s.view, stage)
 		found.Rule, found.Title = OutOfMemory, "Tasks ran out of memory"
-		found.Evidence = "A task stopped the driver that it ran in: " + format.Line(explanation.Cause.Summary, 240)
+		found.Evidence = "A task stopped the driver that it ran in: " + format.Line(explanation.Summary, 240)
 		found.Advice = explanation.Advice
 	case lost != nil:
 		found.Rule, found.Title = LostExecutors, "Work was lost with an executor"

@@ -125,15 +125,18 @@ func TestTrivialWorkGetsNone(t *testing.T) {
 func TestTheNightlyJobAndItsNotebook(t *testing.T) {
 	const exploded, notebook = "local-1799060912819", "local-1799061258115"
 	site := servertest.Start(t, datatest.Path("nightly"))
-	if first := get[[]api.Finding](t, site, "/"+exploded+"/findings")[0]; first.Rule != "exploding-join" || first.Table != "raw.promos" {
+	first := get[[]api.Finding](t, site, "/"+exploded+"/findings")[0]
+	if first.Rule != "exploding-join" || first.Table != "raw.promos" {
 		t.Errorf("got %+v", first)
 	}
 	operations := get[[]api.Operation](t, site, "/"+notebook+"/connect/operations")
 	of := func(number int) []api.Finding {
-		return get[[]api.Finding](t, site, "/"+notebook+"/findings?jobTag="+url.QueryEscape(operations[number-1].JobTag))
+		return get[[]api.Finding](t, site,
+			"/"+notebook+"/findings?jobTag="+url.QueryEscape(operations[number-1].JobTag))
 	}
 	// Operation 44 was interrupted only 19 ms before the end of this one's wait.
-	if wait := of(45); len(wait) != 1 || wait[0].Rule != "waited-for-cores" || strings.Contains(wait[0].Advice+wait[0].Fix, "reaper") {
+	wait := of(45)
+	if len(wait) != 1 || wait[0].Rule != "waited-for-cores" || strings.Contains(wait[0].Advice+wait[0].Fix, "reaper") {
 		t.Errorf("got %+v", wait)
 	}
 	for number, rule := range map[int]string{4: "single-partition", 10: "python-udf", 36: "nested-loop-join"} {

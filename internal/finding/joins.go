@@ -66,7 +66,8 @@ func explodingJoin(s *subject, profile *plan.Profile, join *plan.Operator) *Find
 		Title:   "A join multiplied its rows",
 		AtStake: part(s.costOf(affected...), 1-1/growth),
 		Table:   small.MainTable(),
-		Evidence: fmt.Sprintf("The join on %s made %s from %s and %s, which is %s times as many. Both sides repeat the key.",
+		Evidence: fmt.Sprintf("The join on %s made %s from %s and %s, which is %s times as many. "+
+			"Both sides repeat the key.",
 			format.Line(join.Join().On(), 120), format.Counted(join.RowsOut, "row"), rowsOf(large), rowsOf(small),
 			format.Amount(growth)),
 		Advice: "If one side should have each key once, remove its duplicates or add the missing key. " +
@@ -80,7 +81,8 @@ func explodingJoin(s *subject, profile *plan.Profile, join *plan.Operator) *Find
 
 // withColumns fills in a line of code. It is empty if any of the columns is an expression.
 func withColumns(code string, columns []string) string {
-	if len(columns) == 0 || slices.ContainsFunc(columns, func(name string) bool { return strings.ContainsAny(name, "( ") }) {
+	isExpression := func(name string) bool { return strings.ContainsAny(name, "( ") }
+	if len(columns) == 0 || slices.ContainsFunc(columns, isExpression) {
 		return ""
 	}
 	quoted := make([]string, len(columns))

@@ -89,7 +89,8 @@ func loopsOfQueries(s *subject) []*loop {
 		}
 		lastEnd := lastEnds[query.Session]
 		if query.Session == 0 || query.Start()-lastEnd <= longestPause {
-			found.add(key{query.Session, query.Shape}, query.ID, status.Span{Start: query.Start(), End: query.End()}, lastEnd)
+			found.add(key{query.Session, query.Shape}, query.ID,
+				status.Span{Start: query.Start(), End: query.End()}, lastEnd)
 		}
 		lastEnds[query.Session] = max(lastEnd, query.End())
 	}
@@ -128,7 +129,6 @@ func (l *loop) describe(noun string, evenWork int64) *Finding {
 			format.Counted(count, noun), format.Duration(l.time/count), format.Duration(l.time)),
 		Advice: "Each round pays for planning and scheduling, and leaves cores idle. Do all rounds in one query, " +
 			"with a grouping or a join, or run them from several threads.",
-		like: fmt.Sprint(noun, l.rounds[0]),
 	}
 }
 
@@ -154,6 +154,7 @@ func queryLoop(s *subject, l *loop) *Finding {
 		return nil
 	}
 	found.Query = query
+	found.like = fmt.Sprint("session ", query.Session) // A round may have several queries.
 	found.Source = s.sourceOf(query)
 	found.Evidence += fmt.Sprintf(" The last was “%s”.", plan.Title(s.view, query))
 	if isOnePass {

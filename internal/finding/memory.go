@@ -13,11 +13,12 @@ func spill(s *subject, stage *status.Stage) *Finding {
 	const bytesPerMillisecond = 50_000
 	disk, inMemory := stage.Metrics[status.DiskSpilled], stage.Metrics[status.MemorySpilled]
 	found := &Finding{
-		Rule:     Spill,
-		Title:    "Tasks spilled to disk",
-		Evidence: fmt.Sprintf("%s did not fit in memory, and took %s on disk.", format.Bytes(inMemory), format.Bytes(disk)),
-		Advice:   "Give each core more memory, or each task less data.",
-		Fix:      s.moreMemory(),
+		Rule:  Spill,
+		Title: "Tasks spilled to disk",
+		Evidence: fmt.Sprintf("%s did not fit in memory, and took %s on disk.",
+			format.Bytes(inMemory), format.Bytes(disk)),
+		Advice: "Give each core more memory, or each task less data.",
+		Fix:    s.moreMemory(),
 	}
 	if spiller := largestSpiller(s.operatorsOf(stage)); spiller != nil {
 		found.Operator, found.Table = nameOf(spiller), spiller.MainTable()

@@ -34,13 +34,14 @@ func fewPartitions(s *subject, stage *status.Stage) *Finding {
 		return nil
 	}
 	found := &Finding{
-		Rule:     SinglePartition,
-		Title:    "One task did all the work",
-		AtStake:  s.spreadSaving(stage),
-		Evidence: fmt.Sprintf("The stage had %s for %s.", format.Counted(stage.NumTasks, "task"), format.Counted(cores, "core")),
-		Advice:   "Repartition before this step.",
-		Fix:      fmt.Sprintf("df.repartition(%d)", 2*cores),
-		causes:   []Rule{Spill, GC, Skew},
+		Rule:    SinglePartition,
+		Title:   "One task did all the work",
+		AtStake: s.spreadSaving(stage),
+		Evidence: fmt.Sprintf("The stage had %s for %s.",
+			format.Counted(stage.NumTasks, "task"), format.Counted(cores, "core")),
+		Advice: "Repartition before this step.",
+		Fix:    fmt.Sprintf("df.repartition(%d)", 2*cores),
+		causes: []Rule{Spill, GC, Skew},
 	}
 	if !isSingle {
 		found.Rule, found.Title = IdleCores, "Too few tasks to use the cores"
@@ -88,14 +89,17 @@ func explainFewPartitions(s *subject, found *Finding, stage *status.Stage) *plan
 	case scan.Format() == "jdbc":
 		found.Evidence += " A JDBC source is read over one connection unless it is told how to split the table."
 		found.Advice = "Name a numeric or date column to split it by."
-		found.Fix = fmt.Sprintf(`.options(partitionColumn="id", lowerBound=…, upperBound=…, numPartitions=%d)`, s.coresFor(stage))
+		found.Fix = fmt.Sprintf(`.options(partitionColumn="id", lowerBound=…, upperBound=…, numPartitions=%d)`,
+			s.coresFor(stage))
 	case cannotBeSplit(scan, stage):
-		found.Evidence += fmt.Sprintf(" It read %s (%s) of %s that Spark did not split, as happens with gzip and with multiLine.",
+		found.Evidence += fmt.Sprintf(" It read %s (%s) of %s that Spark did not split, as happens with gzip "+
+			"and with multiLine.",
 			format.Counted(scan.Files(), "file"), format.Bytes(scan.Bytes()), tableName(scan))
 		found.Advice = "Have it written as several files, without gzip, or as Parquet. " +
 			"A repartition straight after the read spreads at least the later steps."
 	case scan.Files() > 0:
-		found.Evidence += fmt.Sprintf(" Its input is only %s of %s, but takes long to process.", format.Bytes(scan.Bytes()), tableName(scan))
+		found.Evidence += fmt.Sprintf(" Its input is only %s of %s, but takes long to process.",
+			format.Bytes(scan.Bytes()), tableName(scan))
 		found.Advice = "Repartition straight after the read."
 	}
 	return scan
@@ -106,31 +110,6 @@ func cannotBeSplit(scan *plan.Operator, stage *status.Stage) bool {
 	const openCost = 4 * mebibyte
 	isText := slices.Contains([]string{"csv", "json", "text", "xml"}, scan.Format())
 	return isText && scan.Files() == stage.NumTasks && scan.Bytes()/scan.Files() > openCost
-}
-
-// shuffleRead is the largest shuffle that a stage read, or nil. profile may be nil.
-func shuffleRead(profile *plan.Profile, stage *status.Stage) (largest *plan.Operator) {
-	if profile == nil || stage.Metrics[status.ShuffleReadRecords] == 0 {
-		return nil
-	}
-	inStage := profile.InStage(stage)
-	for _, operator := range inStage {
-		for _, input := range profile.InputsOf(operator) {
-			// Photon reads a shuffle through two more operators.
-			for input.Kind == plan.Plumbing && len(profile.InputsOf(input)) == 1 {
-				input = profile.InputsOf(input)[0]
-			}
-			if input.Kind == plan.Shuffle && (largest == nil || input.RowsOut > largest.RowsOut) && !writes(profile, input, inStage) {
-				largest = input
-			}
-		}
-	}
-	return largest
-}
-
-// writes reports that a shuffle's input is among the operators of a stage.
-func writes(profile *plan.Profile, shuffle *plan.Operator, inStage []*plan.Operator) bool {
-	return slices.ContainsFunc(profile.InputsOf(shuffle), func(input *plan.Operator) bool { return slices.Contains(inStage, input) })
 }
 
 func explainNarrowShuffle(s *subject, found *Finding, stage *status.Stage, shuffle *plan.Operator) *plan.Operator {
@@ -149,14 +128,17 @@ func explainNarrowShuffle(s *subject, found *Finding, stage *status.Stage, shuff
 		found.Fix = `Window.partitionBy("key").orderBy(…)`
 		return window
 	case partitioning.IsSingle:
-		found.Evidence += " A limit, or an aggregate without keys, gathers its rows in one task, and what follows stays there."
+		found.Evidence += " A limit, or an aggregate without keys, gathers its rows in one task, and what " +
+			"follows stays there."
 		found.Advice = "Repartition after that step."
 	case shuffle.Total("number of partitions", "partitions") > stage.NumTasks:
 		const least = "spark.sql.adaptive.coalescePartitions.minPartitionSize"
-		found.Evidence += " Adaptive execution merged the partitions, since it goes by their bytes and not by their work."
+		found.Evidence += " Adaptive execution merged the partitions, since it goes by their bytes and not by " +
+			"their work."
 		found.Advice = "Repartition by number before this step, or lower " + least + "."
 	default:
-		found.Evidence += fmt.Sprintf(" %s is %s.", shufflePartitions, cmp.Or(s.setting(query, shufflePartitions), "200"))
+		found.Evidence += fmt.Sprintf(" %s is %s.",
+			shufflePartitions, cmp.Or(s.setting(query, shufflePartitions), "200"))
 		found.Advice = "Raise it to at least the number of cores."
 		found.Fix = fmt.Sprintf("%s=%d", shufflePartitions, 2*s.coresFor(stage))
 	}

@@ -2,7 +2,6 @@ package finding
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"historyd/internal/breakdown"
@@ -30,7 +29,7 @@ func (s *subject) pausesBetweenWork() *Finding {
 		if !gap.IsOutsideWork || gap.Duration() < minPause || s.isExplained(gap) {
 			continue
 		}
-		if s.isBeforeFirstWork(gap) && gap.Duration() < usualStart {
+		if gap.Duration() < usualStart && !s.startedWarm() && s.isBeforeFirstWork(gap) {
 			continue
 		}
 		total += gap.Duration()
@@ -46,7 +45,8 @@ func (s *subject) pausesBetweenWork() *Finding {
 	found.Evidence = fmt.Sprintf("Nothing was asked of Spark for %s, %s.",
 		format.Duration(longest.Duration()), s.placeOf(longest, found.Query))
 	if count > 1 {
-		found.Evidence += fmt.Sprintf(" With %s, that is %s.", format.Counted(count-1, "shorter pause"), format.Duration(total))
+		found.Evidence += fmt.Sprintf(" With %s, that is %s.",
+			format.Counted(count-1, "shorter pause"), format.Duration(total))
 	}
 	found.Advice = s.adviceOnPause(longest)
 	return &found
@@ -92,8 +92,11 @@ func (s *subject) placeOf(pause breakdown.Gap, next *status.Query) string {
 }
 
 func isInteractive(app *status.Application) bool {
-	name := strings.ToLower(app.Name)
-	return slices.ContainsFunc([]string{"shell", "zeppelin", "livy-session", "jupyter", "notebook"}, func(word string) bool {
-		return strings.Contains(name, word)
-	})
+	return hasAny(strings.ToLower(app.Name), []string{"shell", "zeppelin", "livy-session", "jupyter", "notebook"})
+}
+
+// startedWarm reports a JVM that had run Spark before, as its context was up at once. It has nothing more to load.
+func (s *subject) startedWarm() bool {
+	const atOnce = 100
+	return s.isLocal() && s.time.Parts[breakdown.WaitingForExecutors] < atOnce
 }

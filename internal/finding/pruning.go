@@ -13,7 +13,9 @@ import (
 const mostKept = 0.1
 
 // disguises hide a column from the source, and can mostly be turned into a range of the bare column.
-var disguises = []string{"cast(", "date_format(", "substring(", "substr(", "year(", "month(", "trunc(", "from_unixtime("}
+var disguises = []string{
+	"cast(", "date_format(", "substring(", "substr(", "year(", "month(", "trunc(", "from_unixtime(",
+}
 
 // scramblers make a condition that no layout of the table could serve. The last is a join's own filter.
 var scramblers = []string{"sha1(", "sha2(", "md5(", "hash(", "hash64(", "rand(", "might_contain"}
@@ -31,11 +33,8 @@ func unprunedScan(s *subject, profile *plan.Profile, scan *plan.Operator) *Findi
 		return nil
 	}
 	filter := operators[len(operators)-1]
-	if filter.RowsOut < 0 || hasAny(filter.Condition(), scramblers) {
-		return nil
-	}
 	kept, evidence := keptBy(filter, scan)
-	if kept > mostKept {
+	if filter.RowsOut < 0 || kept > mostKept || hasAny(filter.Condition(), scramblers) {
 		return nil
 	}
 	found := &Finding{

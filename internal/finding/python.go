@@ -36,8 +36,8 @@ func pythonUDF(s *subject, profile *plan.Profile, udf *plan.Operator) *Finding {
 	case udf.CallsPythonByRow() && udf.RowsIn > 0 && udf.OwnTime >= slowCall*udf.RowsIn:
 		found.Title = "A Python UDF was slow for each row"
 		found.Evidence += fmt.Sprintf(" That is %s a call.", format.Duration(udf.OwnTime/udf.RowsIn))
-		found.Advice = "The time is in the function, and not in calling it. Look there for a request, or for something " +
-			"that it sets up each time. mapInPandas can do that once for a batch."
+		found.Advice = "The time is in the function, and not in calling it. Look there for a request, " +
+			"or for something that it sets up each time. mapInPandas can do that once for a batch."
 	case udf.CallsPythonByRow():
 		found.Title = "A Python UDF ran row by row"
 		found.Advice = "Use built-in functions if they can do the same. Or else make it a pandas UDF, " +

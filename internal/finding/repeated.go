@@ -35,6 +35,7 @@ func repeatedWork(s *subject, profiles []*plan.Profile) (findings []Finding) {
 			groups[key] = append(groups[key], each)
 		}
 	}
+	maps.DeleteFunc(groups, func(_ computationKey, group []computation) bool { return saving(group) < minExamined })
 	// The largest repeats come first, and what overlaps with one is not told again.
 	ordered := slices.SortedFunc(maps.Values(groups), func(a, b []computation) int {
 		return cmp.Or(
@@ -127,14 +128,15 @@ func describeRepeat(group []computation) *Finding {
 		times = fmt.Sprintf("%d times, in %d queries", len(group), len(queries))
 	}
 	found := &Finding{
-		Rule:     RepeatedWork,
-		Title:    "The same rows were computed again and again",
-		AtStake:  saving(group),
-		Table:    operator.MainTable(),
-		Evidence: fmt.Sprintf("Spark ran “%s” %s, since it keeps no result unless it is told to.", operator.Steps(), times),
-		Advice:   "Cache the DataFrame that they share, or write it out once and read that.",
-		Fix:      "df = df.cache()",
-		like:     operator.MainTable(),
+		Rule:    RepeatedWork,
+		Title:   "The same rows were computed again and again",
+		AtStake: saving(group),
+		Table:   operator.MainTable(),
+		Evidence: fmt.Sprintf("Spark ran “%s” %s, since it keeps no result unless it is told to.",
+			operator.Steps(), times),
+		Advice: "Cache the DataFrame that they share, or write it out once and read that.",
+		Fix:    "df = df.cache()",
+		like:   operator.MainTable(),
 	}
 	const mostlyScan, fewestScans = 0.6, 3
 	if float64(scanning) < mostlyScan*float64(cost) {

@@ -43,7 +43,8 @@ func largeResult(s *subject, stage *status.Stage) *Finding {
 	}
 	found.Evidence += "."
 	const arrow = "spark.sql.execution.arrow.pyspark.enabled"
-	if query := s.view.Query(stage.Query); query != nil && strings.HasPrefix(query.Description, "toPandas") && !s.isOn(query, arrow) {
+	query := s.view.Query(stage.Query)
+	if query != nil && strings.HasPrefix(query.Description, "toPandas") && !s.isOn(query, arrow) {
 		found.Advice += " If you need it all, Arrow makes toPandas() far quicker."
 		found.Fix = arrow + "=true"
 	}
@@ -59,11 +60,13 @@ func feedsTheQuery(s *subject, stage *status.Stage) bool {
 	return operators[0].Output.Kind == plan.Broadcast || operators[0].Output.Kind == plan.Subquery
 }
 
+var handlingAResult = []breakdown.Kind{breakdown.AfterLastTask, breakdown.Transfer, breakdown.Driver}
+
 // timeAfter is the time without tasks that follows a stage, up to the next query and to a limit.
 func (s *subject) timeAfter(stage *status.Stage, limit int64) (total int64) {
 	at := stage.LastFinish
 	for _, gap := range s.breakdownOf(stage).GapsIn(status.Span{Start: at, End: at + limit}) {
-		if gap.Start != at || !slices.Contains([]breakdown.Kind{breakdown.Driver, breakdown.AfterLastTask, breakdown.Transfer}, gap.Kind) {
+		if gap.Start != at || !slices.Contains(handlingAResult, gap.Kind) {
 			break
 		}
 		at = gap.End

@@ -25,7 +25,9 @@ func smallFiles(s *subject, _ *plan.Profile, scan *plan.Operator) *Finding {
 	// With files this small, opening them is nearly all that the scan does, and the reason for most of its tasks.
 	stake := s.costOf(scan)
 	for _, stage := range stagesOf(scan) {
-		stake += s.tasksOnTheClock(stage, taskOverhead(stage))
+		// The scans of a union share one stage.
+		own := float64(scan.TimeIn(stage)) / float64(max(1, stage.CoreTime))
+		stake += part(s.tasksOnTheClock(stage, taskOverhead(stage)), own)
 	}
 	if s.only == nil {
 		stake += scan.Time("metadata time")

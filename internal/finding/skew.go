@@ -35,7 +35,12 @@ func stragglerOf(s *subject, stage *status.Stage) *straggler {
 		return nil
 	}
 	tasks := s.view.Tasks(stage)
-	longest := insight.TaskQuery{Outcomes: []status.Outcome{status.Succeeded}, Sort: status.RunTime, Descending: true, Limit: 1}
+	longest := insight.TaskQuery{
+		Outcomes:   []status.Outcome{status.Succeeded},
+		Sort:       status.RunTime,
+		Descending: true,
+		Limit:      1,
+	}
 	rows, _ := longest.Select(tasks)
 	found := &straggler{
 		Task:         tasks.Tasks(rows)[0],
@@ -82,7 +87,8 @@ func skew(s *subject, stage *status.Stage) *Finding {
 	case slowest.Outcome() == status.Running:
 		found.Title = "One task is running far longer than the rest"
 		found.Evidence = fmt.Sprintf("Task %d has run for %s on executor %s, and the median task took %s.",
-			slowest.Get(status.TaskID), format.Duration(slowest.took), slowest.Place.Executor, format.Duration(slowest.usual))
+			slowest.Get(status.TaskID), format.Duration(slowest.took), slowest.Place.Executor,
+			format.Duration(slowest.usual))
 		found.Advice = "Spark logs what it read only when it ends. Look for a hot key, or take a thread dump of " +
 			"the executor in Spark's live pages."
 	default:

@@ -129,29 +129,3 @@ func (s *subject) sourceOf(query *status.Query) string {
 	}
 	return cause.CallSite(query.Description, s.view.Text(query.Details))
 }
-
-// profileOf is nil for a stage that is no part of a query.
-func (s *subject) profileOf(stage *status.Stage) *plan.Profile {
-	query := s.view.Query(stage.Query)
-	if query == nil {
-		return nil
-	}
-	return plan.ProfileOf(s.view, query)
-}
-
-// operatorsOf are those that ran in a stage, the last step first.
-func (s *subject) operatorsOf(stage *status.Stage) []*plan.Operator {
-	if profile := s.profileOf(stage); profile != nil {
-		return profile.InStage(stage)
-	}
-	return nil
-}
-
-// firstOfKind is nil if there is none.
-func firstOfKind(operators []*plan.Operator, kinds ...plan.Kind) *plan.Operator {
-	at := slices.IndexFunc(operators, func(operator *plan.Operator) bool { return slices.Contains(kinds, operator.Kind) })
-	if at < 0 {
-		return nil
-	}
-	return operators[at]
-}

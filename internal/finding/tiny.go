@@ -35,7 +35,8 @@ func tinyTasks(s *subject, stage *status.Stage) *Finding {
 		Rule:    TinyTasks,
 		Title:   "The tasks were tiny",
 		AtStake: part(s.tasksOnTheClock(stage, overhead), 1-float64(enough)/float64(tasks)),
-		Evidence: fmt.Sprintf("%s ran for %s each on average, and %s of their time went on starting and finishing them.",
+		Evidence: fmt.Sprintf("%s ran for %s each on average, and %s of their time went on starting and "+
+			"finishing them.",
 			format.Counted(tasks, "task"), each, format.Percent(taskOverhead(stage), taskOverhead(stage)+running)),
 		Advice: "Ask for fewer partitions where the data is made or read.",
 		Fix:    fmt.Sprintf("df.coalesce(%d)", enough),
@@ -53,12 +54,14 @@ func adviseOnTinyShuffle(s *subject, found *Finding, stage *status.Stage, enough
 	query := s.view.Query(stage.Query)
 	found.Operator, found.Table = nameOf(shuffle), shuffle.MainTable()
 	found.Fix = fmt.Sprintf("%s=%d", shufflePartitions, enough)
-	found.Advice = fmt.Sprintf("%s is %s. Lower it.", shufflePartitions, cmp.Or(s.setting(query, shufflePartitions), "200"))
+	found.Advice = fmt.Sprintf("%s is %s. Lower it.",
+		shufflePartitions, cmp.Or(s.setting(query, shufflePartitions), "200"))
 	switch {
 	case shuffle.Partitioning().IsRequested:
 		found.Advice = "A repartition asked for that many. Ask for fewer."
 		found.Fix = fmt.Sprintf("df.repartition(%d)", enough)
 	case s.isOff(query, adaptive) && !query.Batch:
-		found.Advice = strings.TrimSuffix(found.Advice, ".") + ", or turn " + adaptive + " back on, which merges small partitions."
+		found.Advice = strings.TrimSuffix(found.Advice, ".") + ", or turn " + adaptive +
+			" back on, which merges small partitions."
 	}
 }

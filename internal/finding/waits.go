@@ -125,7 +125,8 @@ func slowTaskStart(s *subject, stage *status.Stage) *Finding {
 }
 
 func sameWork(a, b *status.Stage) bool {
-	return a.Owner.Operation != 0 && a.Owner.Operation == b.Owner.Operation || a.Query != status.None && a.Query == b.Query ||
+	return a.Owner.Operation != 0 && a.Owner.Operation == b.Owner.Operation ||
+		a.Query != status.None && a.Query == b.Query ||
 		len(a.JobIDs) > 0 && len(b.JobIDs) > 0 && a.JobIDs[0] == b.JobIDs[0]
 }
 
@@ -136,7 +137,8 @@ func describeHolder(view *kvstore.View, stage *status.Stage, wait status.Span) (
 	}
 	operation := view.Operation(stage.Owner.Operation)
 	if operation == nil {
-		return fmt.Sprintf("the tasks of stage %d (%s)", stage.ID, format.Line(insight.StageTitle(view, stage), 80)), false
+		return fmt.Sprintf("the tasks of stage %d (%s)",
+			stage.ID, format.Line(insight.StageTitle(view, stage), 80)), false
 	}
 	name := format.Line(operation.Title, 80)
 	if len(operation.Tags) > 0 {
@@ -147,7 +149,8 @@ func describeHolder(view *kvstore.View, stage *status.Stage, wait status.Span) (
 		whose = format.Line(operation.User, 80) + "'s "
 	}
 	if operation.Stopped() != 0 && operation.Stopped() < wait.Start+wait.Duration()/2 {
-		return fmt.Sprintf("the leftover tasks of %sstopped operation %d (%s) still", whose, operation.Number, name), true
+		return fmt.Sprintf("the leftover tasks of %sstopped operation %d (%s) still",
+			whose, operation.Number, name), true
 	}
 	return fmt.Sprintf("the tasks of %soperation %d (%s)", whose, operation.Number, name), false
 }

@@ -32,7 +32,8 @@ func smallWrites(s *subject, profile *plan.Profile, write *plan.Operator) *Findi
 	case partitions <= 1:
 		found.Evidence += "."
 	case files >= 2*partitions:
-		found.Evidence += fmt.Sprintf(": %s in each of %s.", format.Count(files/partitions), format.Counted(partitions, "partition"))
+		found.Evidence += fmt.Sprintf(": %s in each of %s.",
+			format.Count(files/partitions), format.Counted(partitions, "partition"))
 		found.Advice = "Each task writes a file for every partition that it has rows of. " +
 			"Repartition by the partition columns first."
 		found.Fix = withColumns("df.repartition(%s).write…", write.PartitionColumns())

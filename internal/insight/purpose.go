@@ -22,7 +22,8 @@ const (
 
 // readerCalls are the call sites at which a read is set up. A Connect server hides them, as does SQL.
 var readerCalls = []string{
-	"csv at ", "json at ", "xml at ", "parquet at ", "orc at ", "load at ", "sql at ", "table at ", status.ConnectCallSite,
+	"csv at ", "json at ", "xml at ", "parquet at ", "orc at ", "load at ", "sql at ", "table at ",
+	status.ConnectCallSite,
 }
 
 // PurposeOf goes by the stage's call site and its RDDs, since Spark labels few such stages.

@@ -74,7 +74,8 @@ func StageTitle(view *kvstore.View, stage *status.Stage) string {
 func stepsOfRDDs(graph status.StageGraph) string {
 	const most = 5
 	var steps []string
-	for _, rdd := range slices.SortedFunc(slices.Values(graph.RDDs), func(a, b status.GraphRDD) int { return cmp.Compare(a.ID, b.ID) }) {
+	oldestFirst := func(a, b status.GraphRDD) int { return cmp.Compare(a.ID, b.ID) }
+	for _, rdd := range slices.SortedFunc(slices.Values(graph.RDDs), oldestFirst) {
 		if step := strings.TrimSpace(rdd.Scope); step != "" && !strings.HasPrefix(step, "WholeStageCodegen") {
 			steps = append(steps, step)
 		}
@@ -87,7 +88,9 @@ func stepsOfRDDs(graph status.StageGraph) string {
 func OuterQueries(view *kvstore.View) []*status.Query {
 	all := view.Queries()
 	isListed := func(id int64) bool {
-		_, found := slices.BinarySearchFunc(all, id, func(q *status.Query, id int64) int { return cmp.Compare(q.ID, id) })
+		_, found := slices.BinarySearchFunc(all, id, func(q *status.Query, id int64) int {
+			return cmp.Compare(q.ID, id)
+		})
 		return found
 	}
 	var outer []*status.Query

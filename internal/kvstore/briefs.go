@@ -53,7 +53,8 @@ var plainJobBriefs = projection[status.JobHead, JobBrief]{
 		if job.Query != status.None {
 			return JobBrief{}, false
 		}
-		return JobBrief{timing{unique.Make(job.Owner.User), job.Start, job.Until()}, job.ID, unique.Make(job.Name)}, true
+		when := timing{unique.Make(job.Owner.User), job.Start, job.Until()}
+		return JobBrief{timing: when, ID: job.ID, Name: unique.Make(job.Name)}, true
 	},
 }
 

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"historyd/internal/event"
 	"historyd/internal/kvstore"
 	"historyd/internal/status"
 )
@@ -17,7 +15,7 @@ type Profile struct {
 	Query *status.Query
 	// Operators are by node id. The entry of a cluster has no time.
 	Operators []*Operator
-	Stages    []*status.Stage
+	Stages    []*status.Stage // by id, as are those of each operator
 
 	CoreTime int64 // of the query's stages
 	// OperatorTime is the part of CoreTime that went to operators. The rest went to starting and finishing tasks,
@@ -27,31 +25,12 @@ type Profile struct {
 	graph *Graph
 }
 
-// Operator is a node with its figures.
-type Operator struct {
-	*Node
-	OwnTime     int64 // core time
-	IsEstimated bool  // part of OwnTime is a share of what Spark does not time
-	Stages      []StageTime
-	// RowsIn and RowsOut are status.None where the log does not tell.
-	RowsIn, RowsOut int64
-	// Adaptation is what adaptive execution changed about a join or a shuffle while the query ran, or "".
-	Adaptation string
-
-	totals map[int64]int64 // of the whole query, by accumulator
-}
-
-// StageTime is an operator's own time in one stage.
-type StageTime struct {
-	Stage   *status.Stage
-	OwnTime int64
-}
-
 // ProfileOf reads the tasks of the query's own stages. Those of the queries inside it are in their profiles.
 func ProfileOf(view *kvstore.View, query *status.Query) *Profile {
 	return kvstore.Memo(view, fmt.Sprint("profile ", query.ID), func() (*Profile, int) {
 		graph := Structure(view, query)
 		profile := &Profile{Query: query, Stages: view.StagesRunBy(query.JobIDs()), graph: graph}
+		slices.SortFunc(profile.Stages, compareStages)
 		for _, node := range graph.Nodes {
 			profile.Operators = append(profile.Operators, &Operator{Node: node})
 		}
@@ -138,19 +117,6 @@ func (p *Profile) countRows() {
 	}
 }
 
-func (o *Operator) outputRows() int64 {
-	metric, isDeclared := o.find("number of output rows", "output rows", "rows output", "shuffle records written")
-	switch {
-	// A task does not report a count that is still zero.
-	case isDeclared && (metric.Samples > 0 || len(o.Stages) > 0):
-		return metric.Total
-	case o.Kind.keepsRows():
-		return o.RowsIn
-	default:
-		return status.None
-	}
-}
-
 // InputsOf are the operators whose rows an operator takes.
 func (p *Profile) InputsOf(operator *Operator) (inputs []*Operator) {
 	for _, input := range operator.RowInputs() {
@@ -191,69 +157,6 @@ func (p *Profile) InStage(stage *status.Stage) (operators []*Operator) {
 	return operators
 }
 
-// timeIn is nil if the operator did not run in the stage.
-func (o *Operator) timeIn(stage *status.Stage) *StageTime {
-	for i := range o.Stages {
-		if in := o.Stages[i].Stage; in.ID == stage.ID && in.Attempt == stage.Attempt {
-			return &o.Stages[i]
-		}
-	}
-	return nil
-}
-
-// TimeIn is the operator's own time in one stage.
-func (o *Operator) TimeIn(stage *status.Stage) int64 {
-	return cmp.Or(o.timeIn(stage), new(StageTime)).OwnTime
-}
-
-// find is the metric with the first of some names that the operator declares. Engines name the same figure differently.
-func (o *Operator) find(names ...string) (metric Metric, isDeclared bool) {
-	for _, name := range names {
-		at := slices.IndexFunc(o.declared, func(m event.PlanMetric) bool { return metricName(m) == name })
-		if at < 0 {
-			continue
-		}
-		metric = Metric{Name: name, Type: Type(o.declared[at].Type)}
-		if total, isReported := o.totals[o.declared[at].Accumulator]; isReported {
-			metric.Total, metric.Samples = total, 1
-		}
-		return metric, true
-	}
-	return Metric{}, false
-}
-
-// Total is a metric's sum over tasks, by the first of some names that the operator has, or zero.
-func (o *Operator) Total(names ...string) int64 {
-	metric, _ := o.find(names...)
-	return metric.Total
-}
-
-// Time is the milliseconds of some timers together.
-func (o *Operator) Time(names ...string) (total int64) {
-	for _, name := range names {
-		metric, _ := o.find(name)
-		total += metric.Time()
-	}
-	return total
-}
-
-// Files is how many files it read or wrote.
-func (o *Operator) Files() int64 {
-	return o.Total("number of files read", "files read", "number of files", "number of written files")
-}
-
-// Bytes is the size of the files that it read or wrote, or of what it shuffled or broadcast.
-func (o *Operator) Bytes() int64 {
-	return o.Total("size of files read", "written output", "shuffle bytes written", "num bytes written", "data size")
-}
-
-// Spill is the bytes that it could not keep in memory. Spark counts their size in memory, and Photon that on disk.
-func (o *Operator) Spill() (bytes int64) {
-	for _, metric := range o.declared {
-		isSize := Type(metric.Type) == Size || strings.Contains(metric.Name, "bytes")
-		if isSize && strings.Contains(metric.Name, "spill") {
-			bytes = max(bytes, o.totals[metric.Accumulator])
-		}
-	}
-	return bytes
+func compareStages(a, b *status.Stage) int {
+	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Attempt, b.Attempt))
 }

@@ -32,10 +32,12 @@ func TestFiguresOfOperators(t *testing.T) {
 		}
 		return profile.Operators[at]
 	}
-	if join := find("BroadcastHashJoin", "with raw.promos on promo_id"); join.RowsIn != 152_000 || join.RowsOut != 6_000_000 {
+	join := find("BroadcastHashJoin", "with raw.promos on promo_id")
+	if join.RowsIn != 152_000 || join.RowsOut != 6_000_000 {
 		t.Errorf("the join took %d rows, and made %d", join.RowsIn, join.RowsOut)
 	}
-	if scan := find("Scan parquet", "raw.orders"); scan.OwnTime != 187 || scan.IsEstimated || scan.Bytes() != 1_564_715 {
+	scan := find("Scan parquet", "raw.orders")
+	if scan.OwnTime != 187 || scan.IsEstimated || scan.Bytes() != 1_564_715 {
 		t.Errorf("the scan took %d ms for %d bytes", scan.OwnTime, scan.Bytes())
 	}
 	// A window reports no metric here, and so is placed by its neighbours.
@@ -66,7 +68,8 @@ func TestOperatorsFitInTheirStages(t *testing.T) {
 						own += operator.TimeIn(stage)
 					}
 					if own > stage.CoreTime {
-						t.Errorf("%s: the operators of stage %d have %d ms of its %d", log.Name, stage.ID, own, stage.CoreTime)
+						t.Errorf("%s: the operators of stage %d have %d ms of its %d",
+							log.Name, stage.ID, own, stage.CoreTime)
 					}
 				}
 			}
@@ -76,18 +79,19 @@ func TestOperatorsFitInTheirStages(t *testing.T) {
 
 func TestTitles(t *testing.T) {
 	view := replayed(t, explodedNight)
-	for want, got := range map[string]string{
-		"scan raw.orders → aggregate → count":                                     insight.QueryTitle(view, view.Query(28)),
-		"write mart.orders_enriched":                                              insight.QueryTitle(view, view.Query(29)),
-		"write mart.daily_revenue":                                                insight.QueryTitle(view, view.Query(32)),
-		"scan raw.promos → broadcast":                                             insight.StageTitle(view, view.Stage(4, 0)),
-		"scan raw.orders → Python clean_phone → join → shuffle":                   insight.JobTitle(view, view.Job(4)),
-		"read shuffle of raw.orders → sort → window → write mart.orders_enriched": insight.StageTitle(view, view.Stage(7, 0)),
-	} {
+	expect := func(got, want string) {
+		t.Helper()
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	expect(insight.QueryTitle(view, view.Query(28)), "scan raw.orders → aggregate → count")
+	expect(insight.QueryTitle(view, view.Query(29)), "write mart.orders_enriched")
+	expect(insight.QueryTitle(view, view.Query(32)), "write mart.daily_revenue")
+	expect(insight.JobTitle(view, view.Job(4)), "scan raw.orders → Python clean_phone → join → shuffle")
+	expect(insight.StageTitle(view, view.Stage(4, 0)), "scan raw.promos → broadcast")
+	expect(insight.StageTitle(view, view.Stage(7, 0)),
+		"read shuffle of raw.orders → sort → window → write mart.orders_enriched")
 	if outer := insight.OuterQueries(view); len(outer) != 3 {
 		t.Errorf("a count and two writes are %d rows", len(outer))
 	}

@@ -134,7 +134,8 @@ func (l *Listener) queryFailed(query *status.Query, message string, time int64) 
 		return
 	}
 	if root.Failure == 0 {
-		record := l.newFailure(status.KindQuery, strconv.FormatInt(root.ID, 10), l.failureTitle(root, query), root.Start, time)
+		record := l.newFailure(status.KindQuery, strconv.FormatInt(root.ID, 10),
+			l.failureTitle(root, query), root.Start, time)
 		record.CallSite = root.CallSite
 		root.Failure = record.Number
 		l.explain(record, message, root.Details)

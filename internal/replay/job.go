@@ -18,7 +18,12 @@ func (l *Listener) jobStart(e *event.JobStart) {
 	}
 	tags := e.Properties.Tags()
 	job := l.Jobs.Put(key, &status.Job{
-		JobHead:     status.JobHead{ID: e.ID, Outcome: status.Running, Start: l.saw(e.Time), Query: e.Properties.Query()},
+		JobHead: status.JobHead{
+			ID:      e.ID,
+			Outcome: status.Running,
+			Start:   l.saw(e.Time),
+			Query:   e.Properties.Query(),
+		},
 		StageIDs:    e.StageIDs,
 		Description: l.optionalLabel(e.Properties.Description), Group: l.optionalLabel(e.Properties.Group),
 		Tags: kvstore.Shelve(l.Writer, kvstore.Tags, strings.Join(tags, ",")),

@@ -29,7 +29,8 @@ func (l *Listener) noteTables(owner status.Owner, plan event.LongText) {
 		}
 	}
 	if operation != nil && len(scanned) > 0 {
-		operation.Title = statement.WithSource(operation.Title, l.label(strings.TrimPrefix(scanned[0], "spark_catalog.")))
+		operation.Title = statement.WithSource(operation.Title,
+			l.label(strings.TrimPrefix(scanned[0], "spark_catalog.")))
 	}
 }
 

@@ -35,7 +35,8 @@ func isShown(selector string, width int) string {
 		const node = document.querySelector(%q)?.querySelector("rect").getBoundingClientRect();
 		const frame = document.querySelector(".graph-window").getBoundingClientRect();
 		return node !== undefined && node.width >= %d &&
-			node.left >= frame.left && node.right <= frame.right && node.top >= frame.top && node.bottom <= frame.bottom;
+			node.left >= frame.left && node.right <= frame.right &&
+			node.top >= frame.top && node.bottom <= frame.bottom;
 	})()`, selector, width)
 }
 
@@ -78,7 +79,8 @@ func TestFromTheCostliestOperatorsToANodeAndItsStage(t *testing.T) {
 	b.do(
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, from[0], from[1], left, chromedp.ClickCount(1)),
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, from[0]+60, from[1], left),
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, from[0]+60, from[1], left, chromedp.ClickCount(1)))
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased,
+			from[0]+60, from[1], left, chromedp.ClickCount(1)))
 	b.await(fmt.Sprintf("Math.abs(%s[0] - %f) < 2", middle, from[0]+60))
 
 	b.do(chromedp.Click(chromedp.CSS("#operator .close")))

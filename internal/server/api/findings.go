@@ -69,7 +69,8 @@ func findingOf(f finding.Finding) Finding {
 		Source:      f.Source,
 	}
 	for _, effect := range f.Effects {
-		found.Effects = append(found.Effects, Effect{string(effect.Rule), effect.Title, effect.Evidence, effect.AtStake})
+		found.Effects = append(found.Effects,
+			Effect{string(effect.Rule), effect.Title, effect.Evidence, effect.AtStake})
 	}
 	if f.Operator != nil {
 		found.NodeID, found.NodeName = &f.Operator.ID, f.Operator.Name

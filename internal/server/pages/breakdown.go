@@ -12,14 +12,16 @@ import (
 
 var partNames = [breakdown.NumKinds]struct{ name, hint string }{
 	breakdown.WaitingForExecutors: {"Waiting for executors", "There were none that could take a task."},
-	breakdown.Driver:              {"The driver, between jobs", "No task ran: your own code, or Spark's, ran on the driver."},
-	breakdown.Planning:            {"Planning", "Spark analysed and planned a query, before its first job."},
-	breakdown.WaitingForCores:     {"Waiting for cores", "Other work had the cores."},
-	breakdown.EvenWork:            {"Stages: even work", "How long the tasks would have taken if they had filled every core."},
-	breakdown.Tail:                {"Stages: tail", "Cores stood free while the last tasks, or too few, ran."},
-	breakdown.AfterLastTask:       {"After the last task", "The driver gathered the result, or committed the files."},
-	breakdown.Transfer:            {"Transfer", "The client fetched the result, and released it."},
-	breakdown.Idle:                {"Idle", "Nothing was asked of it."},
+	breakdown.Driver: {"The driver, between jobs",
+		"No task ran: your own code, or Spark's, ran on the driver."},
+	breakdown.Planning:        {"Planning", "Spark analysed and planned a query, before its first job."},
+	breakdown.WaitingForCores: {"Waiting for cores", "Other work had the cores."},
+	breakdown.EvenWork: {"Stages: even work",
+		"How long the tasks would have taken if they had filled every core."},
+	breakdown.Tail:          {"Stages: tail", "Cores stood free while the last tasks, or too few, ran."},
+	breakdown.AfterLastTask: {"After the last task", "The driver gathered the result, or committed the files."},
+	breakdown.Transfer:      {"Transfer", "The client fetched the result, and released it."},
+	breakdown.Idle:          {"Idle", "Nothing was asked of it."},
 }
 
 // timeBar is nil for work that took no time.
@@ -58,13 +60,15 @@ func timeNote(time *breakdown.Breakdown) ui.Sentence {
 	idle := time.Parts[breakdown.Idle]
 	switch {
 	case 2*idle > time.Duration:
-		return note(fmt.Sprintf("It was idle for %s of %s. This is the rest.", format.Duration(idle), format.Duration(time.Duration)))
+		return note(fmt.Sprintf("It was idle for %s of %s. This is the rest.",
+			format.Duration(idle), format.Duration(time.Duration)))
 	case idle > 0 || time.Cores == 0 || time.Duration < worthSaying:
 		return nil
 	}
 	cores := "It had " + format.Amount(time.Cores) + " cores"
 	if time.Cores == 1 {
-		return note(fmt.Sprintf("It had 1 core. With two it would take about %s.", format.Duration(time.WithTwiceTheCores)))
+		return note(fmt.Sprintf("It had 1 core. With two it would take about %s.",
+			format.Duration(time.WithTwiceTheCores)))
 	}
 	return note(fmt.Sprintf("%s. With half of them it would take about %s, and with twice as many %s.",
 		cores, format.Duration(time.WithHalfTheCores), format.Duration(time.WithTwiceTheCores)))
@@ -107,6 +111,9 @@ func (p *page) criticalPath(time *breakdown.Breakdown) templ.Component {
 	}
 	t := p.stepTable("Critical path", steps)
 	t.axis = ui.ElapsedAxis(p.App.Start, p.App.Now(), 6)
-	t.legend = []ui.Key{{Class: breakdown.EvenWork.String(), Name: "Even work"}, {Class: breakdown.Tail.String(), Name: "Tail"}}
+	t.legend = []ui.Key{
+		{Class: breakdown.EvenWork.String(), Name: "Even work"},
+		{Class: breakdown.Tail.String(), Name: "Tail"},
+	}
 	return section("Critical path", note("The longest of the stages that the end had to wait for."), t.show(steps))
 }

@@ -11,7 +11,8 @@ import (
 	ui "historyd/web/templates"
 )
 
-const estimateHint = "Spark does not time this operator by itself. It has a share of its stage's time, by its rows and kind."
+const estimateHint = "Spark does not time this operator by itself. It has a share of its stage's time, " +
+	"by its rows and kind."
 
 // ownTime is empty if there is none.
 func ownTime(operator *plan.Operator, time int64) ui.Cell {
@@ -50,7 +51,11 @@ func operatorColumn(href func(*plan.Operator) string) column[*plan.Operator] {
 }
 
 // operatorColumns show each operator's part of some core time.
-func operatorColumns(href func(*plan.Operator) string, time func(*plan.Operator) int64, whole int64) []column[*plan.Operator] {
+func operatorColumns(
+	href func(*plan.Operator) string,
+	time func(*plan.Operator) int64,
+	whole int64,
+) []column[*plan.Operator] {
 	type row = *plan.Operator
 	rows := func(key, title string, count func(row) int64) column[row] {
 		return sparseColumn(key, title, format.Quantity, func(o row) int64 { return max(0, count(o)) })
@@ -62,7 +67,9 @@ func operatorColumns(href func(*plan.Operator) string, time func(*plan.Operator)
 	}
 	return []column[row]{
 		operatorColumn(href),
-		numberColumn("ownTime", "Own time", format.Millis, time).shownAs(func(o row) ui.Cell { return ownTime(o, time(o)) }),
+		numberColumn("ownTime", "Own time", format.Millis, time).shownAs(func(o row) ui.Cell {
+			return ownTime(o, time(o))
+		}),
 		cellColumn("Share", func(o row) ui.Cell { return words(format.Percent(time(o), whole)) }).as("number"),
 		cellColumn("", share).as("bars"),
 		rows("rowsIn", "Rows in", func(o row) int64 { return o.RowsIn }),
@@ -82,7 +89,8 @@ func (p *page) costliestOperators(profile *plan.Profile) templ.Component {
 	columns := operatorColumns(p.hereWithOperator, func(o row) int64 { return o.OwnTime }, profile.CoreTime)
 	t := sideTable(p, "Operators", "-ownTime", append(columns, cellColumn("Stage", p.stagesOfOperator))...)
 	t.pageSize = 8
-	return section("Costliest operators", operatorsNote(operators, profile.OperatorTime, profile.CoreTime), t.show(operators))
+	return section("Costliest operators", operatorsNote(operators, profile.OperatorTime, profile.CoreTime),
+		t.show(operators))
 }
 
 func operatorsNote(operators []*plan.Operator, accounted, coreTime int64) ui.Sentence {

@@ -65,7 +65,8 @@ func TestPagesAnswerTheirQuestions(t *testing.T) {
 		{team + "/connect/operation/?id=17", ".answer", []string{"canceled during execution"}},
 		{team + "/connect/operation/?id=3", "#overrides-section", []string{"spark.sql.shuffle.partitions648", "Spark's default, not logged"}},
 		{team + "/connect/operation/?id=3", "#statement-section", []string{"Spark cut it short", "groupBy region"}},
-		{team + "/connect/operation/?id=13", "#waterfall-section", []string{"Analysis of the command", "Execution of the fetch", "Job 12"}},
+		{team + "/connect/operation/?id=13", "#waterfall-section",
+			[]string{"Analysis of the command", "Execution of the fetch", "Job 12"}},
 		{team + "/connect/operation/?id=38", "#later-batches-section", []string{"clicks, batch 1", "clicks, batch 10"}},
 		{team + "/connect/session/?id=" + alice, "main", []string{"Whose session?", "alice", "zoë"}},
 		{team + "/jobs/job/?id=4", "main", []string{"Job 4: range 0 to 200000", "Operation 3", "Stage graph"}},
@@ -149,7 +150,8 @@ func TestPagingSortingAndCSVShowTheSameRows(t *testing.T) {
 
 func TestHugeTextsAndDamageHaveTheirPages(t *testing.T) {
 	site := servertest.Start(t, datatest.Path("awkward"))
-	if nodes := open(t, site, "/history/deep-plan/SQL/execution/?id=0&plumbing=true").Find(".node").Length(); nodes < 1500 {
+	nodes := open(t, site, "/history/deep-plan/SQL/execution/?id=0&plumbing=true").Find(".node").Length()
+	if nodes < 1500 {
 		t.Errorf("a plan 1,500 deep has %d boxes", nodes)
 	}
 	largest := 0

@@ -111,7 +111,11 @@ func (p *page) addGraphTools(graph *ui.Graph, profile *plan.Profile, folded int,
 }
 
 // drawnInputs passes over the operators that are folded away, each of which has one input.
-func drawnInputs(profile *plan.Profile, operator *plan.Operator, boxes map[*plan.Operator]int) (inputs []*plan.Operator) {
+func drawnInputs(
+	profile *plan.Profile,
+	operator *plan.Operator,
+	boxes map[*plan.Operator]int,
+) (inputs []*plan.Operator) {
 	for _, node := range operator.Inputs {
 		for {
 			input := profile.Operators[node.ID]

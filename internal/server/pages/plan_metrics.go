@@ -50,7 +50,9 @@ func (p *page) planMetrics(query *status.Query) templ.Component {
 		textColumn("operator", "Operator", func(r row) string { return operatorName(r.node) }),
 		textColumn("metric", "Metric", func(r row) string { return r.Name }).as(wideColumn),
 		textColumn("type", "", func(r row) string { return string(r.Type) }).csvOnly(),
-		value("total", "Total", func(r row) int64 { return r.Total }, func(r row) bool { return r.Type != plan.Average || r.Samples == 1 }),
+		value("total", "Total", func(r row) int64 { return r.Total }, func(r row) bool {
+			return r.Type != plan.Average || r.Samples == 1
+		}),
 		value("min", "Min", func(r row) int64 { return r.Min }, row.HasSpread),
 		value("median", "Median", func(r row) int64 { return r.Median }, row.HasSpread),
 		value("max", "Max", func(r row) int64 { return r.Max }, row.HasSpread),
@@ -92,7 +94,8 @@ func (p *page) operatorMetrics(query *status.Query, node *plan.Node) templ.Compo
 			cell = words(m.Type.Of(m.Median))
 		}
 		if m.HasSpread() && m.MaxAt != nil {
-			cell.Below = ui.Sentence{link("most "+m.Type.Of(m.Max), p.links.task(m.MaxAt.Stage, m.MaxAt.Attempt, m.MaxAt.Task))}
+			task := p.links.task(m.MaxAt.Stage, m.MaxAt.Attempt, m.MaxAt.Task)
+			cell.Below = ui.Sentence{link("most "+m.Type.Of(m.Max), task)}
 		}
 		return cell
 	}

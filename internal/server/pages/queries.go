@@ -70,7 +70,9 @@ func queryTable(p *page) *table[*status.Query] {
 		textColumn("user", "", func(query row) string { return query.Owner.User }).csvOnly(),
 		numberColumn("started", "Started", format.Instant, func(query row) int64 { return query.Start }),
 		numberColumn("duration", "Duration", format.Millis, p.queryDuration),
-		sparseColumn("jobs", "Jobs", format.Quantity, func(query row) int64 { return int64(len(p.allJobs(query))) }).as("").
+		sparseColumn("jobs", "Jobs", format.Quantity, func(query row) int64 {
+			return int64(len(p.allJobs(query)))
+		}).as("").
 			shownAs(func(query row) ui.Cell {
 				return some(p.allJobs(query), 3, func(id int64) ui.Cell { return link(decimal(id), p.links.job(id)) })
 			}),
@@ -134,7 +136,8 @@ func (p *page) planSection(query *status.Query, profile *plan.Profile) templ.Com
 	about := note("Rows flow upward. Drag to move, and zoom with Ctrl and the wheel.")
 	var ownText templ.Component
 	if profile.Query.ID != query.ID {
-		about = append(about, words("This is the plan of"), p.queryLink(profile.Query.ID), words(", which ran inside it."))
+		about = append(about, words("This is the plan of"), p.queryLink(profile.Query.ID),
+			words(", which ran inside it."))
 		ownText = p.textBlock("outer-plan", "This query's own plan as text", p.View.Text(query.PlanText))
 	}
 	text := p.textBlock("plan", "Plan as text", p.View.Text(profile.Query.PlanText))

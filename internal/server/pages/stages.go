@@ -44,7 +44,8 @@ func (p *page) stageList(stages []*status.Stage) templ.Component {
 	return stageTable(p).whenEmpty(p.whyNone("stage")).
 		search(func(stage row, has matcher) bool {
 			shown := func() string { return p.stageTitle(stage) }
-			return stage.Owner.Operation == 0 && has(stage.Name) || p.workMentions(stage.Owner, stage.Title(), shown, has)
+			return stage.Owner.Operation == 0 && has(stage.Name) ||
+				p.workMentions(stage.Owner, stage.Title(), shown, has)
 		}).
 		filterOutcome(stageOutcome, append(slices.Clip(workStates), status.Pending, status.Skipped)...).
 		filterUser(func(stage row) string { return stage.Owner.User }).filterDuration(p.stageDuration).show(stages)

@@ -79,7 +79,8 @@ func usagePage(p *page) error {
 				Below: append(ui.Sentence{{Text: userName(c.User), Style: ui.Line}}, overridesUsed(c)...),
 			}
 			if p.App == nil {
-				cell.Below = slices.Insert(cell.Below, 1, ui.Cell{Text: format.Line(c.Session.AppID, 40), Style: ui.Line})
+				cell.Below = slices.Insert(cell.Below, 1,
+					ui.Cell{Text: format.Line(c.Session.AppID, 40), Style: ui.Line})
 			}
 			if c.Session.ID != "" {
 				cell.Href = p.site.session(c.Session)

@@ -123,7 +123,10 @@ func (p *page) waterfall(steps []step, work *operationWork, time *breakdown.Brea
 	}
 	t := p.stepTable("Waterfall", steps)
 	if len(path) > 0 {
-		t.legend = []ui.Key{{Class: "waiting", Name: "Before its first task"}, {Class: criticalClass, Name: "Critical path"}}
+		t.legend = []ui.Key{
+			{Class: "waiting", Name: "Before its first task"},
+			{Class: criticalClass, Name: "Critical path"},
+		}
 	}
 	return t.showAny(steps)
 }
