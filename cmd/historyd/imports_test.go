@@ -18,7 +18,7 @@ var layers = []string{
 	"event kvstore usage",
 	"eventlog plan access",
 	"replay insight ledger",
-	"breakdown",
+	"breakdown compare",
 	"finding",
 	"brief",
 	"history",

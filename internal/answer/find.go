@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"historyd/internal/compare"
 	"historyd/internal/history"
 	"historyd/internal/insight"
 	"historyd/internal/kvstore"
@@ -156,7 +157,7 @@ func (a *Answers) itemOf(app *insight.App) history.Item {
 }
 
 // Side is one side of a comparison: an operation or, if that is nil, a whole application.
-func (a *Answers) Side(at Address, operation *int64) (side *insight.Side, err error) {
+func (a *Answers) Side(at Address, operation *int64) (side *compare.Side, err error) {
 	app, err := a.Find(at)
 	if err != nil {
 		return nil, err
@@ -166,11 +167,11 @@ func (a *Answers) Side(at Address, operation *int64) (side *insight.Side, err er
 		case operation == nil && !view.Whole():
 			return a.Forbidden()
 		case operation == nil:
-			side = insight.ApplicationSide(app, view)
+			side = compare.ApplicationSide(app, view)
 		case view.Operation(*operation) == nil:
 			return fmt.Errorf("%w operation: %d", ErrNotFound, *operation)
 		default:
-			side = insight.OperationSide(app, view, view.Operation(*operation))
+			side = compare.OperationSide(app, view, view.Operation(*operation))
 		}
 		return nil
 	})

@@ -38,33 +38,3 @@ func runs(r *request.Request) (Runs, error) {
 	}
 	return runs, nil
 }
-
-// Comparison is what differs between two operations or applications. In a Change, before is A and after is B.
-type Comparison struct {
-	Figures        []Difference `json:"figures"`
-	Settings       []Change     `json:"settings"`
-	ServerSettings []Change     `json:"serverSettings"`
-	Operators      []Difference `json:"operators"`
-}
-
-// Difference is one number of both sides.
-type Difference struct {
-	Name string `json:"name"`
-	A    int64  `json:"a"`
-	B    int64  `json:"b"`
-}
-
-func compare(r *request.Request) (Comparison, error) {
-	found, err := r.Comparison()
-	if err != nil {
-		return Comparison{}, err
-	}
-	comparison := Comparison{
-		Settings: sliceOf(found.Settings, changeOf), ServerSettings: sliceOf(found.Baseline, changeOf),
-		Operators: sliceOf(found.Operators, func(o insight.OperatorChange) Difference { return Difference{o.Name, int64(o.A), int64(o.B)} }),
-	}
-	for i, figure := range found.A.Figures {
-		comparison.Figures = append(comparison.Figures, Difference{figure.Name, figure.Value, found.B.Figures[i].Value})
-	}
-	return comparison, nil
-}

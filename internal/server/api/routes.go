@@ -85,7 +85,7 @@ func Routes() []Route {
 		route("/failures/detail", open, "One failure, followed to its root", explanation, "number").withoutLog(),
 		route("/findings", open, "Why an application, operation, query or stage was slow", findings,
 			"jobTag", "executionId", "stageId", "stageAttemptId").withoutLog(),
-		route("/compare", request.NoApp, "Two operations, or two applications, side by side", compare,
+		route("/compare", request.NoApp, "Two operations, or two applications, side by side", comparison,
 			"a", "aAttempt", "aOperation", "b", "bAttempt", "bOperation"),
 	}
 	for _, needs := range []request.Needs{request.NoApp, open} {

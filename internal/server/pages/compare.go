@@ -2,15 +2,12 @@ package pages
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 
-	"historyd/internal/answer"
+	"historyd/internal/compare"
 	"historyd/internal/format"
-	"historyd/internal/insight"
-	"historyd/internal/ledger"
 	"historyd/internal/status"
 	ui "historyd/web/templates"
 )
@@ -38,26 +35,29 @@ func comparePage(p *page) error {
 	p.add(
 		columns(p.sideSection("A", a), p.sideSection("B", b)),
 		differences(comparison),
+		p.pairedQueries(comparison),
 		section(
 			title,
 			note("Only those that differ."),
 			p.changeTable(title, absent).whenEmpty("They are the same.").show(comparison.Settings),
 			p.changeTable("Server settings", "not set on the server").showAny(comparison.Baseline),
+			maskedNote(comparison.Masked),
 		),
-		section("Times and task totals", nil, p.figureTable(a, b)),
-		section("Plan", note("Operators that only one side has are marked."), p.planPairs(comparison.Plan)),
+		section("Hadoop properties", nil, p.changeTable("Hadoop properties", "not set").showAny(comparison.Hadoop)),
+		section("Times and totals", figuresNote(comparison), p.figureTable(a, b)),
+		p.pairedPlans(comparison),
 	)
 	return nil
 }
 
-func sideOf(name string, s *insight.Side) []string {
+func sideOf(name string, s *compare.Side) []string {
 	if s.Operation == nil {
 		return side(name, s.App.Application, 0)
 	}
 	return side(name, s.App.Application, s.Operation.Number)
 }
 
-func (p *page) sideSection(name string, s *insight.Side) templ.Component {
+func (p *page) sideSection(name string, s *compare.Side) templ.Component {
 	links, app := p.site.app(s.App.Application), link(appName(s.App.Application), p.homeOf(s.App))
 	if s.Operation == nil {
 		return section(
@@ -81,60 +81,6 @@ func (p *page) sideSection(name string, s *insight.Side) templ.Component {
 	))
 }
 
-// differences puts the main ones in words.
-func differences(c *insight.Comparison) templ.Component {
-	before, after := c.A.Figures[0].Value, c.B.Figures[0].Value
-	sentences := []ui.Sentence{
-		{
-			{Text: "Duration:", Style: ui.Strong},
-			words(format.Duration(before) + " → " + format.Duration(after) + " " + ratio(before, after)),
-		},
-	}
-	if c.A.Operation != nil && c.A.Operation.Fingerprint != c.B.Operation.Fingerprint {
-		sentences = append(sentences, ui.Sentence{{Text: "Statement:", Style: ui.Strong}, words("they differ.")})
-	}
-	var dropped, added []string
-	for _, operator := range c.Operators {
-		if joins := strings.Contains(operator.Name, "Join") ||
-			operator.Name == "CartesianProduct"; joins &&
-			operator.A > operator.B {
-			dropped = append(dropped, operator.Name)
-		} else if joins {
-			added = append(added, operator.Name)
-		}
-	}
-	if len(dropped) > 0 && len(added) > 0 {
-		sentences = append(
-			sentences,
-			ui.Sentence{
-				{Text: "Join:", Style: ui.Strong},
-				mono(strings.Join(dropped, ", ")),
-				words("→"),
-				mono(strings.Join(added, ", ")),
-			},
-		)
-	} else if len(c.Operators) > 0 {
-		sentences = append(
-			sentences,
-			ui.Sentence{{Text: "Plan:", Style: ui.Strong}, some(c.Operators, 6, func(o insight.OperatorChange) ui.Cell {
-				return words(fmt.Sprintf("%s %d → %d", format.Line(o.Name, 60), o.A, o.B))
-			})},
-		)
-	}
-	if changes := slices.Concat(c.Settings, c.Baseline); len(changes) > 0 {
-		sentences = append(
-			sentences,
-			ui.Sentence{{Text: "Settings:", Style: ui.Strong}, some(changes, 5, func(change status.Change) ui.Cell {
-				if change.After == nil {
-					return mono(change.Key + " unset")
-				}
-				return mono(format.Line(change.Key+"="+*change.After, 120))
-			})},
-		)
-	}
-	return ui.Answer(sentences...)
-}
-
 func ratio(a, b int64) string {
 	switch {
 	case a == b || a == 0 || b == 0:
@@ -146,16 +92,8 @@ func ratio(a, b int64) string {
 	}
 }
 
-func (p *page) changeTable(caption, absent string) *table[status.Change] {
-	missing := func(string) ui.Cell { return muted(absent) }
-	return sideTable(p, caption, "",
-		settingKey(func(c status.Change) string { return c.Key }),
-		valueColumn("a", "A", missing, func(c status.Change) (string, *string) { return c.Key, c.Before }),
-		valueColumn("b", "B", missing, func(c status.Change) (string, *string) { return c.Key, c.After }))
-}
-
-func (p *page) figureTable(a, b *insight.Side) templ.Component {
-	type row = [2]insight.Figure
+func (p *page) figureTable(a, b *compare.Side) templ.Component {
+	type row = [2]compare.Figure
 	var rows []row
 	for i, figure := range a.Figures {
 		if figure.Value != 0 || b.Figures[i].Value != 0 {
@@ -177,69 +115,60 @@ func (p *page) figureTable(a, b *insight.Side) templ.Component {
 	).show(rows)
 }
 
-func (p *page) planPairs(pairs []insight.PlanPair) templ.Component {
-	half := func(title, mark string, sides func(insight.PlanPair) (own, other *insight.PlanLine)) column[insight.PlanPair] {
-		return cellColumn(title, func(pair insight.PlanPair) ui.Cell {
-			own, other := sides(pair)
-			if own == nil {
-				return ui.Cell{}
+func (p *page) changeTable(caption, absent string) *table[status.Change] {
+	type row = status.Change
+	missing := func(string) ui.Cell { return muted(absent) }
+	value := func(key, title string, sides func(row) (own, other *string)) column[row] {
+		plain := valueColumn(key, title, missing, func(c row) (string, *string) {
+			own, _ := sides(c)
+			return c.Key, own
+		})
+		return plain.shownAs(func(c row) ui.Cell {
+			const short = 40
+			own, other := sides(c)
+			if own == nil || other == nil || max(len(*own), len(*other)) <= short {
+				return plain.cellOf(c)
 			}
-			cell := ui.Cell{
-				Depth: own.Depth,
-				Text:  format.Line(own.Name, 80),
-				Items: ui.Sentence{muted(format.Line(own.Detail, 70))},
-			}
-			if other == nil {
-				cell.Text, cell.Style = mark+" "+cell.Text, ui.Changed
-			}
-			return cell
-		}).as("half")
+			return ui.Cell{Items: marked(*own, *other, ui.Mono)}
+		})
 	}
-	return fixedTable(p, "Plans",
-		half("A", "−", func(pair insight.PlanPair) (own, other *insight.PlanLine) { return pair.A, pair.B }),
-		half("B", "+", func(pair insight.PlanPair) (own, other *insight.PlanLine) { return pair.B, pair.A }),
-	).showAny(pairs)
+	return sideTable(p, caption, "",
+		settingKey(func(c row) string { return c.Key }),
+		value("a", "A", func(c row) (own, other *string) { return c.Before, c.After }),
+		value("b", "B", func(c row) (own, other *string) { return c.After, c.Before }))
 }
 
-// choosePage lists what side A can be compared with.
-func choosePage(p *page) error {
-	a, err := p.Side("a")
-	if err != nil {
-		return err
+// marked is a text with what another lacks set off.
+func marked(text, other string, plain ui.Style) (cells ui.Sentence) {
+	const mostPieces = 40
+	pieces := compare.Differences(text, other)
+	for _, piece := range pieces[:min(len(pieces), mostPieces)] {
+		cell := ui.Cell{Text: format.Shorten(piece.Text, maxCell), Style: plain}
+		if piece.Differs {
+			cell.Style = ui.Changed
+		}
+		cells = append(cells, cell)
 	}
-	p.heading("Compare with…")
-	p.add(p.sideSection("A", a))
-	if a.Operation == nil {
-		list := applicationTable(p, func(app *insight.App) string {
-			return p.site.compare(sideOf("a", a), side("b", app.Application, 0))
-		})
-		filter := applicationFilter(list)
-		filter.OnlyWhole, filter.OnlyWithLogs = true, true
-		p.add(section("Choose B", nil, list.showList(p.Answers.Applications(filter))))
+	if len(pieces) > mostPieces {
+		cells = append(cells, muted("…"))
+	}
+	return cells
+}
+
+// maskedNote is nil if no value is masked.
+func maskedNote(keys []string) templ.Component {
+	if len(keys) == 0 {
 		return nil
 	}
-	candidates := func(filter ledger.RecordFilter) []insight.Record {
-		filter.OnlyOperations, filter.AsCalls = true, true
-		newest := answer.Newest(p.Work().Records(filter), answer.MaxMatches)
-		return slices.DeleteFunc(newest, func(r insight.Record) bool {
-			isA := r.Tag == a.Operation.Tag && r.App.ID == a.App.ID
-			return isA || r.OnlyPrepared() || !canCompare(r)
-		})
-	}
-	href := func(r insight.Record) string {
-		return p.site.compare(sideOf("a", a), side("b", r.App.Application, r.Number))
-	}
-	var runs []insight.Record
-	if a.Operation.Fingerprint != 0 {
-		runs = candidates(ledger.RecordFilter{Statement: a.Operation.Fingerprint})
-	}
-	all := recordTable(p, "Operations", href)
-	text := all.field(ui.Field{Name: "q", Label: "Statement, user, tag or table"})
-	p.add(
-		section("Choose B among runs of the same statement", nil, recordTable(p, "", href).aside("Runs").showAny(runs)),
-		section("Choose B among the newest operations", nil, all.show(candidates(ledger.RecordFilter{Text: text}))))
-	return nil
+	const mostKeys = 200
+	label := format.Counted(len(keys), "masked value") + " cannot be compared"
+	return ui.Folded("masked", label, false, ui.Paragraph(some(keys, mostKeys, mono)))
 }
 
-// canCompare reports that a log still has the record, since a comparison reads its plans.
-func canCompare(record insight.Record) bool { return !record.App.Gone && record.Number != 0 }
+func figuresNote(c *compare.Comparison) ui.Sentence {
+	text := "Input is what tasks report, which can be far less than the files that they scanned."
+	if c.A.HasMoreQueries || c.B.HasMoreQueries {
+		text += " Rows and files are those of the compared queries alone."
+	}
+	return note(text)
+}

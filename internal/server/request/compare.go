@@ -1,11 +1,11 @@
 package request
 
 import (
-	"historyd/internal/insight"
+	"historyd/internal/compare"
 )
 
 // Side reads what the parameters a, aAttempt and aOperation name, or those of b: an operation, or a whole application.
-func (r *Request) Side(name string) (*insight.Side, error) {
+func (r *Request) Side(name string) (*compare.Side, error) {
 	var operation *int64
 	if r.Query.Has("aOperation") {
 		operation = new(r.ID(name + "Operation"))
@@ -14,7 +14,7 @@ func (r *Request) Side(name string) (*insight.Side, error) {
 }
 
 // Comparison holds the sides a and b against each other.
-func (r *Request) Comparison() (*insight.Comparison, error) {
+func (r *Request) Comparison() (*compare.Comparison, error) {
 	if r.Query.Has("bOperation") {
 		r.Required("aOperation")
 	}
@@ -26,5 +26,5 @@ func (r *Request) Comparison() (*insight.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	return insight.Compare(a, b), nil
+	return compare.Of(a, b), nil
 }
