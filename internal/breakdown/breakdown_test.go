@@ -107,7 +107,7 @@ func TestEachPartOfABatchJob(t *testing.T) {
 	s.stage(0, 0, 4000, [2]int64{4000, 8000}, [2]int64{4000, 8000})
 	s.stage(1, 0, 9000, [2]int64{9000, 11_000}, [2]int64{9000, 19_000})
 	view := s.replay(t, 25_000)
-	time := breakdown.OfApplication(view, view.App.Now())
+	time := breakdown.OfApplication(view)
 	expectParts(t, time, map[string]int64{
 		"waiting-for-executors": 2000,
 		"driver":                1000 + 1000 + 5000,
@@ -129,7 +129,7 @@ func TestThePathLeadsThroughTheStageThatWasWaitedFor(t *testing.T) {
 	s.stage(1, 0, 0, [2]int64{0, 5000})
 	s.stage(2, 0, 5000, [2]int64{5000, 10_000})
 	view := s.replay(t, 10_000)
-	time := breakdown.OfQuery(view, view.Query(0), view.App.Now())
+	time := breakdown.OfQuery(view, view.Query(0))
 	if path := pathOf(time); !slices.Equal(path, []int64{1, 2}) {
 		t.Errorf("the path is %v", path)
 	}
@@ -148,7 +148,7 @@ func TestAQueryWaitsForTheCoresOfAnother(t *testing.T) {
 	s.query(1, 2000, 11_000)
 	s.stage(1, 1, 2000, [2]int64{9000, 10_000}, [2]int64{10_000, 11_000})
 	view := s.replay(t, 11_000)
-	time := breakdown.OfQuery(view, view.Query(1), view.App.Now())
+	time := breakdown.OfQuery(view, view.Query(1))
 	expectParts(t, time, map[string]int64{"waiting-for-executors": 1000, "waiting-for-cores": 6000, "stage-work": 2000})
 }
 
@@ -167,7 +167,7 @@ func TestAnyStagesAddUp(t *testing.T) {
 			s.stage(id, 0, submitted, tasks...)
 		}
 		view := s.replay(t, 61_000)
-		time := breakdown.OfApplication(view, view.App.Now())
+		time := breakdown.OfApplication(view)
 		var parts int64
 		for _, duration := range time.Parts {
 			parts += duration
@@ -188,7 +188,7 @@ func TestAServerIsIdleBetweenOperations(t *testing.T) {
 	view := replayed(t, "slow")
 	// The recording sleeps for 10 s and for 150 s.
 	const slept, startAndEnd = 160_000, 20_000
-	idle := breakdown.OfApplication(view, view.App.Now()).Parts[breakdown.Idle]
+	idle := breakdown.OfApplication(view).Parts[breakdown.Idle]
 	if idle < slept || idle > slept+startAndEnd {
 		t.Errorf("it was idle for %d ms", idle)
 	}

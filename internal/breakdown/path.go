@@ -28,10 +28,8 @@ func (w *work) runOf(stage *kvstore.StageBrief) run {
 	if stage.HasRunningTasks || stage.OpenCoreTime > 0 {
 		tasks.End = max(tasks.End, w.span(stage.FirstLaunch, stage.End()).End)
 	}
-	// The core time of running tasks is known only up to the log's last event.
-	known := min(tasks.End, w.view.App.Now()) - tasks.Start
 	// Tasks that outlive their stage hold up nothing of this work.
-	return run{Span: overlap(tasks, whole), stage: stage, cores: float64(coreTime) / float64(max(1, known))}
+	return run{Span: overlap(tasks, whole), stage: stage, cores: float64(coreTime) / float64(max(1, tasks.Duration()))}
 }
 
 // worthALook is the shortest time for which it pays to find out whether other work had the cores.
@@ -176,6 +174,10 @@ func (b *Breakdown) estimateOtherClusters() {
 	for _, step := range b.Path {
 		length, full := step.Duration(), step.Even+step.Queued
 		longest := min(length, step.Stage.LongestTask)
+		// Of tasks that did not succeed, or still run, any may have lasted throughout.
+		if longest == 0 || step.Stage.OpenCoreTime > 0 {
+			longest = length
+		}
 		// The tail of a task that ran throughout is room for the work that no longer fits beside it.
 		half += max(length, 2*full+step.Tail*(length-longest)/length) - length
 		twice += max(longest, full/2+step.Tail) - length

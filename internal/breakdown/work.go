@@ -13,7 +13,6 @@ import (
 // work is what a breakdown is made from.
 type work struct {
 	view *kvstore.View
-	now  int64
 	// windows are the time to account for. A spark.sql() call has two.
 	windows []status.Span
 	stages  []*kvstore.StageBrief
@@ -25,33 +24,28 @@ type work struct {
 	hasAllStages bool
 }
 
+// span runs to the log's last event for work that has not ended. What has happened since, the log does not tell.
 func (w *work) span(start, end int64) status.Span {
-	return status.Span{Start: start, End: start + status.Elapsed(start, end, w.now)}
+	return status.Span{Start: start, End: start + status.Elapsed(start, end, w.view.App.Now())}
 }
 
-func memo(view *kvstore.View, key string, now int64, describe func(*work)) *Breakdown {
-	build := func() (*Breakdown, int) {
-		w := &work{view: view, now: now, unmarked: Driver}
+func memo(view *kvstore.View, key string, describe func(*work)) *Breakdown {
+	return kvstore.Memo(view, "breakdown of "+key, func() (*Breakdown, int) {
+		w := &work{view: view, unmarked: Driver}
 		describe(w)
 		found := w.breakDown()
 		return found, 256*len(w.stages) + 32*len(found.Gaps)
-	}
-	// The wall clock is never the same twice, so there would be no use in keeping the result.
-	if now != view.App.Now() {
-		found, _ := build()
-		return found
-	}
-	return kvstore.Memo(view, "breakdown of "+key, build)
+	})
 }
 
-// OfApplication covers the application's life. Work that has not ended runs to now.
-func OfApplication(view *kvstore.View, now int64) *Breakdown {
-	return OfApplicationFrom(view, view.App.Start, now)
+// OfApplication covers the application's life.
+func OfApplication(view *kvstore.View) *Breakdown {
+	return OfApplicationFrom(view, view.App.Start)
 }
 
 // OfApplicationFrom covers the application's life from a time on.
-func OfApplicationFrom(view *kvstore.View, from, now int64) *Breakdown {
-	return memo(view, fmt.Sprint("application from ", from), now, func(w *work) {
+func OfApplicationFrom(view *kvstore.View, from int64) *Breakdown {
+	return memo(view, fmt.Sprint("application from ", from), func(w *work) {
 		w.windows = []status.Span{w.span(from, view.App.End)}
 		isLateEnough := func(end int64) bool { return end == 0 || end >= from }
 		for stage := range view.StageBriefs {
@@ -102,15 +96,15 @@ func (w *work) markStart() {
 }
 
 // OfCall covers the call's own duration. The later batches of a stream that it started are no part of that.
-func OfCall(view *kvstore.View, call insight.Call, now int64) *Breakdown {
-	return memo(view, fmt.Sprint("call ", call.Number), now, func(w *work) {
+func OfCall(view *kvstore.View, call insight.Call) *Breakdown {
+	return memo(view, fmt.Sprint("call ", call.Number), func(w *work) {
 		if call.Command != nil {
 			w.windows = []status.Span{{Start: call.Command.Started, End: call.Command.Started + call.CommandTime}}
 		}
 		last := w.span(call.Started, call.End())
 		w.windows = append(w.windows, last)
 		layers := [status.NumPhases]layer{planningOperation, planningOperation, inOperation, transferring}
-		for _, phase := range call.Timeline(now) {
+		for _, phase := range call.Timeline(view.App.Now()) {
 			w.mark(layers[phase.Phase], phase.Span)
 		}
 		for _, id := range call.QueryIDs(view) {
@@ -131,8 +125,8 @@ func OfCall(view *kvstore.View, call insight.Call, now int64) *Breakdown {
 }
 
 // OfQuery covers a SQL execution, with the queries inside it.
-func OfQuery(view *kvstore.View, query *status.Query, now int64) *Breakdown {
-	return memo(view, fmt.Sprint("query ", query.ID), now, func(w *work) {
+func OfQuery(view *kvstore.View, query *status.Query) *Breakdown {
+	return memo(view, fmt.Sprint("query ", query.ID), func(w *work) {
 		w.windows = []status.Span{w.span(query.Start, query.Until())}
 		for _, each := range append([]*status.Query{query}, view.QueriesWithin(query)...) {
 			brief := kvstore.BriefOfQuery(&each.QueryHead)
@@ -148,8 +142,8 @@ func OfQuery(view *kvstore.View, query *status.Query, now int64) *Breakdown {
 }
 
 // OfJob covers a job that is no part of a query.
-func OfJob(view *kvstore.View, job *status.Job, now int64) *Breakdown {
-	return memo(view, fmt.Sprint("job ", job.ID), now, func(w *work) {
+func OfJob(view *kvstore.View, job *status.Job) *Breakdown {
+	return memo(view, fmt.Sprint("job ", job.ID), func(w *work) {
 		w.windows = []status.Span{w.span(job.Start, job.Until())}
 		w.addStagesOf(job)
 	})

@@ -80,3 +80,38 @@ func TestPlantedCausesAreNamedAndSized(t *testing.T) {
 		}
 	}
 }
+
+func TestLookAlikes(t *testing.T) {
+	site := servertest.Start(t, datatest.Path("cases", "look-alikes"))
+	for _, test := range []struct{ app, has, lacks, says string }{
+		// Its three queries each call another function, all of which are named <lambda>.
+		{app: "three-lambdas", has: "python-udf", lacks: "repeated-work"},
+		// Every row finds its match at the first try, and the time goes to a hash after the join.
+		{app: "semi-join", lacks: "nested-loop-join"},
+		{app: "small-cross-join", lacks: "nested-loop-join"},
+		{app: "canceled-join", has: "nested-loop-join", says: "100,000 rows"},
+		// Its function sleeps for four seconds, on 20 rows.
+		{app: "waiting-foreach", lacks: "python-udf"},
+		{app: "limit-then-coalesce", has: "single-partition", says: "A limit"},
+		{app: "limit-then-repartition", has: "single-partition", says: "A limit"},
+		{app: "stateful-stream", has: "tiny-tasks", says: "200 partitions"},
+		{app: "local-iterator", has: "driver-loop", says: "jobs of one task each"},
+		{app: "pruned-scan", has: "skew", says: "row groups"},
+	} {
+		found := get[[]api.Finding](t, site, "/"+test.app+"/findings")
+		at := slices.Index(rules(found), test.has)
+		isMissing := test.has != "" && (at < 0 || !strings.Contains(found[at].Evidence+found[at].Advice, test.says))
+		if isMissing || slices.Contains(rules(found), test.lacks) {
+			t.Errorf("%s has %+v", test.app, found)
+		}
+	}
+	for app, want := range map[string]struct {
+		query int
+		node  string
+	}{"semi-join": {25, "Project"}, "stateful-stream": {10, "StateStoreSave"}} {
+		nodes := get[api.Profile](t, site, fmt.Sprintf("/%s/sql/%d/profile", app, want.query)).Nodes
+		if nodes[0].NodeName != want.node {
+			t.Errorf("the costliest operator of %s is %+v", app, nodes[0])
+		}
+	}
+}

@@ -18,7 +18,7 @@ const minPlanning = 4000
 // driverTime looks at the time in which no task ran.
 func driverTime(s *subject) (findings []Finding) {
 	for _, call := range s.calls {
-		time := breakdown.OfCall(s.view, call, s.now())
+		time := breakdown.OfCall(s.view, call)
 		found := s.gapsInWork(time)
 		if planning := time.Parts[breakdown.Planning]; planning >= minPlanning {
 			slow := longPlanning("Analysis and planning took %s, not counting any job.", planning)

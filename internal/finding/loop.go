@@ -140,7 +140,7 @@ func queryLoop(s *subject, l *loop) *Finding {
 		if query = s.view.Query(id); query == nil {
 			return nil
 		}
-		evenWork += breakdown.OfQuery(s.view, query, s.now()).Parts[breakdown.EvenWork]
+		evenWork += breakdown.OfQuery(s.view, query).Parts[breakdown.EvenWork]
 		reads = append(reads, scansOf(s, query))
 	}
 	count := int64(len(l.rounds))
@@ -187,7 +187,7 @@ func jobLoop(s *subject, l *loop) *Finding {
 		if job = s.view.Job(id); job == nil {
 			return nil
 		}
-		evenWork += breakdown.OfJob(s.view, job, s.now()).Parts[breakdown.EvenWork]
+		evenWork += breakdown.OfJob(s.view, job).Parts[breakdown.EvenWork]
 	}
 	// The rounds of a library's algorithm, and Spark's own jobs, are not the user's to merge.
 	_, place, _ := strings.Cut(job.Name, " at ")

@@ -39,18 +39,18 @@ func firstOfKind(operators []*plan.Operator, kinds ...plan.Kind) *plan.Operator 
 
 // shuffleRead is the largest shuffle that a stage read, or nil. profile may be nil.
 func shuffleRead(profile *plan.Profile, stage *status.Stage) (largest *plan.Operator) {
-	if profile == nil || stage.Metrics[status.ShuffleReadRecords] == 0 {
+	if profile == nil || len(stage.ParentIDs) == 0 {
 		return nil
 	}
 	inStage := profile.InStage(stage)
 	for _, operator := range inStage {
-		for _, input := range profile.InputsOf(operator) {
+		for _, input := range append(profile.InputsOf(operator), operator) {
 			// Photon reads a shuffle through two more operators.
 			for input.Kind == plan.Plumbing && len(profile.InputsOf(input)) == 1 {
 				input = profile.InputsOf(input)[0]
 			}
-			if input.Kind == plan.Shuffle && (largest == nil || input.RowsOut > largest.RowsOut) &&
-				!writes(profile, input, inStage) {
+			isRead := input.Kind == plan.Shuffle && !writes(profile, input, inStage)
+			if isRead && (largest == nil || input.RowsOut > largest.RowsOut) {
 				largest = input
 			}
 		}

@@ -48,7 +48,7 @@ func fewPartitions(s *subject, stage *status.Stage) *Finding {
 	}
 	if operator := explainFewPartitions(s, found, stage); operator != nil {
 		found.Operator, found.Table = nameOf(operator), operator.MainTable()
-		found.like = fmt.Sprint(operator.Kind, found.Table)
+		found.like = fmt.Sprint(operator.Kind, found.Table, found.Advice)
 	}
 	return found
 }
@@ -74,13 +74,16 @@ func canBeSpread(s *subject, stage *status.Stage) bool {
 // explainFewPartitions adds the reason to a finding, and returns the operator that it lies in, or nil.
 func explainFewPartitions(s *subject, found *Finding, stage *status.Stage) *plan.Operator {
 	operators := s.operatorsOf(stage)
-	if coalesce := firstOfKind(operators, plan.Coalesce); coalesce != nil {
+	shuffle := shuffleRead(s.profileOf(stage), stage)
+	coalesce := firstOfKind(operators, plan.Coalesce)
+	// A coalesce changes nothing for rows that were in one partition before it.
+	if coalesce != nil && (shuffle == nil || !shuffle.Partitioning().IsSingle) {
 		found.Evidence += fmt.Sprintf(" coalesce(%d) also narrows all the steps before it.", stage.NumTasks)
 		found.Advice = "Use repartition instead, so that only the last step runs in so few tasks."
 		found.Fix = fmt.Sprintf("df.repartition(%d)", stage.NumTasks)
 		return coalesce
 	}
-	if shuffle := shuffleRead(s.profileOf(stage), stage); shuffle != nil {
+	if shuffle != nil {
 		return explainNarrowShuffle(s, found, stage, shuffle)
 	}
 	scan := firstOfKind(operators, plan.Scan)
@@ -130,7 +133,7 @@ func explainNarrowShuffle(s *subject, found *Finding, stage *status.Stage, shuff
 	case partitioning.IsSingle:
 		found.Evidence += " A limit, or an aggregate without keys, gathers its rows in one task, and what " +
 			"follows stays there."
-		found.Advice = "Repartition after that step."
+		found.Advice = "Repartition after that step, and before the costly ones."
 	case shuffle.Total("number of partitions", "partitions") > stage.NumTasks:
 		const least = "spark.sql.adaptive.coalescePartitions.minPartitionSize"
 		found.Evidence += " Adaptive execution merged the partitions, since it goes by their bytes and not by " +

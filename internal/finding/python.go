@@ -18,10 +18,11 @@ const builtInSaving = 0.8
 const slowCall = 2
 
 func pythonUDF(s *subject, profile *plan.Profile, udf *plan.Operator) *Finding {
-	// Starting Python's workers takes a second or two, whatever the function does.
+	// Starting Python's workers takes a second or two, which is all the time of a function with few rows.
+	const fewRows = 100_000
 	starting := udf.Time("time to start Python workers", "time to initialize Python workers")
-	if udf.Kind != plan.Python || 2*starting > udf.OwnTime && starting < 10*minStake ||
-		profile.Query.State() == status.Failed {
+	isColdStart := udf.RowsIn < fewRows && 2*starting > udf.OwnTime && starting < 10*minStake
+	if udf.Kind != plan.Python || isColdStart || profile.Query.State() == status.Failed {
 		return nil
 	}
 	names := cmp.Or(format.Line(strings.Join(udf.Functions(), ", "), 80), "the function")
@@ -30,8 +31,9 @@ func pythonUDF(s *subject, profile *plan.Profile, udf *plan.Operator) *Finding {
 	if udf.RowsIn > 0 {
 		rows = format.Counted(udf.RowsIn, "row")
 	}
-	share := format.Percent(udf.OwnTime, profile.CoreTime)
-	found.Evidence = fmt.Sprintf("Python ran %s on %s, for about %s of the query's core time.", names, rows, share)
+	share := format.Percent(min(udf.OwnTime, part(profile.CoreTime, 0.99)), profile.CoreTime)
+	found.Evidence = fmt.Sprintf("Python ran %s on %s, for an estimated %s of the query's core time.",
+		names, rows, share)
 	switch {
 	case udf.CallsPythonByRow() && udf.RowsIn > 0 && udf.OwnTime >= slowCall*udf.RowsIn:
 		found.Title = "A Python UDF was slow for each row"
@@ -66,11 +68,17 @@ func pythonRDD(s *subject, stage *status.Stage) *Finding {
 	if !slices.ContainsFunc(rdds, isPython) || !slices.ContainsFunc(rdds, isFromDataFrame) {
 		return nil
 	}
+	// Handing a row to Python takes microseconds. Any more is the function's own work, which the user needs.
+	const rowsPerMillisecond = 20
+	rows := stage.Metrics[status.InputRecords] + stage.Metrics[status.ShuffleReadRecords]
+	if rows < rowsPerMillisecond*stage.Metrics[status.RunTime] {
+		return nil
+	}
 	return &Finding{
 		Rule:     PythonUDF,
 		Title:    "A DataFrame's rows went through Python as an RDD",
 		AtStake:  part(s.timeOf(stage).Share, builtInSaving),
-		Evidence: "The stage pickled every row for a function on df.rdd, which also keeps Spark from skipping columns.",
-		Advice:   "Stay with DataFrame functions. Where Python is needed, use mapInPandas.",
+		Evidence: "The stage pickled " + format.Counted(rows, "row") + " for a function on df.rdd.",
+		Advice:   "Stay with DataFrame functions, which also let Spark skip columns. Or else use mapInPandas.",
 	}
 }

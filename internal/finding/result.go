@@ -76,3 +76,31 @@ func (s *subject) timeAfter(stage *status.Stage, limit int64) (total int64) {
 	}
 	return at - stage.LastFinish
 }
+
+// localIterator is toLocalIterator(), which runs a job for each partition after its query has ended.
+func localIterator(s *subject, profile *plan.Profile) *Finding {
+	query := profile.Query
+	found := &Finding{
+		Rule:   DriverLoop,
+		Title:  "The result was fetched one partition at a time",
+		Query:  query,
+		Source: s.sourceOf(query),
+		Advice: "toLocalIterator() runs one task at a time. Work on the rows in foreachPartition, " +
+			"or at least fetch the next partition meanwhile.",
+		Fix: "df.toLocalIterator(prefetchPartitions=True)",
+	}
+	var jobs, bytes int64
+	for _, stage := range profile.Stages {
+		if query.End != 0 && stage.Start >= query.End && stage.NumTasks == 1 {
+			jobs++
+			bytes += stage.Metrics[status.ResultSize]
+			found.AtStake += s.timeOf(stage).Tail
+		}
+	}
+	if jobs < fewestRounds {
+		return nil
+	}
+	found.Evidence = fmt.Sprintf("%s of one task each ran one after another, and sent %s to the driver.",
+		format.Counted(jobs, "job"), format.Bytes(bytes))
+	return found
+}

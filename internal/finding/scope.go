@@ -31,7 +31,7 @@ func OfStage(view *kvstore.View, stage *status.Stage) []Finding {
 // OfQuery examines one SQL execution, with the queries inside it.
 func OfQuery(view *kvstore.View, query *status.Query) []Finding {
 	return memo(view, fmt.Sprint("query ", query.ID), func() []Finding {
-		s := &subject{view: view, time: breakdown.OfQuery(view, query, view.App.Now())}
+		s := &subject{view: view, time: breakdown.OfQuery(view, query)}
 		s.queries = append([]*status.Query{query}, view.QueriesWithin(query)...)
 		for _, each := range s.queries {
 			s.stages = append(s.stages, view.StagesRunBy(each.JobIDs())...)
@@ -73,7 +73,7 @@ func OfApplication(view *kvstore.View) []Finding {
 			s.calls = longestCalls(view)
 			return s.findings(0)
 		}
-		s.time = breakdown.OfApplication(view, now)
+		s.time = breakdown.OfApplication(view)
 		return s.findings(s.time.Duration / minAppShare)
 	})
 }

@@ -112,6 +112,10 @@ func adviseOnUnevenData(s *subject, found *Finding, stage *status.Stage, slowest
 		found.Fix = fmt.Sprintf("df.repartition(%d)", 2*max(1, s.coresFor(stage)))
 		if scan := firstOfKind(operators, plan.Scan); scan != nil {
 			found.Operator, found.Table = nameOf(scan), scan.Table()
+			if isColumnarScan(scan) {
+				found.Advice = "The rows that it reads lie in few files or row groups, as after a filter on " +
+					"sorted data. Repartition before the costly steps."
+			}
 		}
 		return
 	}

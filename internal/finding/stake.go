@@ -17,13 +17,13 @@ func (s *subject) breakdownOf(stage *status.Stage) *breakdown.Breakdown {
 		return s.time
 	}
 	if operation := s.view.Operation(stage.Owner.Operation); operation != nil && operation.Role != status.RoleStream {
-		return breakdown.OfCall(s.view, insight.CallOf(s.view, operation), s.now())
+		return breakdown.OfCall(s.view, insight.CallOf(s.view, operation))
 	}
 	if query := s.view.Query(stage.Query); query != nil {
-		return breakdown.OfQuery(s.view, s.rootOf(query), s.now())
+		return breakdown.OfQuery(s.view, s.rootOf(query))
 	}
 	if job := s.view.Job(stage.FirstJob); job != nil {
-		return breakdown.OfJob(s.view, job, s.now())
+		return breakdown.OfJob(s.view, job)
 	}
 	return new(breakdown.Breakdown)
 }

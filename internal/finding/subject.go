@@ -31,8 +31,8 @@ type subject struct {
 // The rules, by what they look at. Each returns nil when it has nothing to say.
 var (
 	stageRules = []func(*subject, *status.Stage) *Finding{
-		waitedForCores, slowTaskStart, fewPartitions, skew, tinyTasks, spill, gc,
-		schemaInference, fileListing, pythonRDD, largeResult,
+		waitedForCores, slowTaskStart, fewPartitions, skew, tinyTasks, tinyStatePartitions,
+		spill, gc, schemaInference, fileListing, pythonRDD, largeResult,
 	}
 	operatorRules = []func(*subject, *plan.Profile, *plan.Operator) *Finding{
 		explodingJoin, nestedLoopJoin, missedBroadcast, hugeBroadcast, pythonUDF, unprunedScan, smallFiles, smallWrites,
@@ -77,6 +77,9 @@ func (s *subject) examineStage(stage *status.Stage) (findings []Finding) {
 }
 
 func (s *subject) examinePlan(profile *plan.Profile) (findings []Finding) {
+	if found := localIterator(s, profile); found != nil {
+		findings = append(findings, *found)
+	}
 	for _, operator := range profile.Operators {
 		for _, rule := range operatorRules {
 			if found := rule(s, profile, operator); found != nil && found.AtStake > 0 {

@@ -10,6 +10,9 @@ import (
 	"historyd/internal/status"
 )
 
+// With fewer tasks for each core than manyWaves, even fewer would end no sooner.
+const manyWaves = 5
+
 func tinyTasks(s *subject, stage *status.Stage) *Finding {
 	// Of a task's run, up to fixedRun goes to setting up its operators, however few rows it has.
 	const manyTasks, tinyRun, fixedRun = 200, 50, 10
@@ -18,8 +21,6 @@ func tinyTasks(s *subject, stage *status.Stage) *Finding {
 		return nil
 	}
 	cores := max(1, s.coresFor(stage))
-	// With few tasks for each core, fewer would end no sooner.
-	const manyWaves = 5
 	spread := insight.TaskSpread(s.view, stage, []status.Metric{status.RunTime}, []float64{0.5})
 	if tasks < manyWaves*cores || spread == nil {
 		return nil
@@ -64,4 +65,33 @@ func adviseOnTinyShuffle(s *subject, found *Finding, stage *status.Stage, enough
 		found.Advice = strings.TrimSuffix(found.Advice, ".") + ", or turn " + adaptive +
 			" back on, which merges small partitions."
 	}
+}
+
+// tinyStatePartitions is a stream that commits far more partitions of state than its rows need.
+func tinyStatePartitions(s *subject, stage *status.Stage) *Finding {
+	const fewRows = 1000
+	tasks, cores := stage.Tasks.Succeeded, max(1, s.coresFor(stage))
+	rows := stage.Metrics[status.ShuffleReadRecords]
+	if tasks < manyWaves*cores || rows > fewRows*tasks {
+		return nil
+	}
+	for _, operator := range s.operatorsOf(stage) {
+		committing := operator.Time("time to commit changes")
+		if committing == 0 || 2*committing < stage.Metrics[status.RunTime] {
+			continue
+		}
+		return &Finding{
+			Rule:     TinyTasks,
+			Title:    "A stream has too many partitions of state",
+			AtStake:  part(s.timeOf(stage).Share, 1-float64(cores)/float64(tasks)),
+			Operator: nameOf(operator),
+			Evidence: fmt.Sprintf("A batch of %s committed %s, which took %s of its tasks' time.",
+				format.Counted(rows, "row"), format.Counted(tasks, "partition"),
+				format.Percent(min(committing, stage.Metrics[status.RunTime]), stage.Metrics[status.RunTime])),
+			Advice: "Use about one for each core. The checkpoint fixes their number, so the stream must start " +
+				"again with a new one, and loses its state.",
+			Fix: fmt.Sprintf("%s=%d", shufflePartitions, cores),
+		}
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 // This file reads a node's Detail, which is the line that Spark's explain() prints for it.
 
 var (
+	columnWithID = regexp.MustCompile(`(\w+)#(\d+)`)
 	functionCall = regexp.MustCompile(`([\w<>]+)\(`)
 	sortOrder    = strings.NewReplacer(" ASC NULLS FIRST", "", " DESC NULLS LAST", " DESC")
 )
@@ -39,12 +40,14 @@ func withoutIDs(text string) string {
 const maxArguments = 4000
 
 // arguments is Detail without the operator's name and ids.
-func (n *Node) arguments() string {
+func (n *Node) arguments() string { return withoutIDs(n.rawArguments()) }
+
+func (n *Node) rawArguments() string {
 	detail := n.Detail[:min(len(n.Detail), maxArguments)]
 	if n.Kind != Scan {
 		detail = strings.TrimPrefix(strings.TrimLeft(detail, "!"), n.Name)
 	}
-	return strings.TrimSpace(withoutIDs(detail))
+	return strings.TrimSpace(detail)
 }
 
 // split cuts a list at the commas that are in no brackets.
@@ -114,8 +117,8 @@ var joinTypes = []string{"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter
 // Join reads the line of a join.
 func (n *Node) Join() Join {
 	join := Join{Type: "Inner"}
-	for _, item := range split(strings.TrimPrefix(n.arguments(), "(skew=true)")) {
-		switch {
+	for _, raw := range split(strings.TrimPrefix(n.rawArguments(), "(skew=true)")) {
+		switch item := withoutIDs(raw); {
 		case item == "" || item == "true" || item == "false":
 		case item[0] == '[' && join.LeftKeys == nil:
 			join.LeftKeys = split(unwrapped(item))
@@ -127,9 +130,24 @@ func (n *Node) Join() Join {
 			join.BuildsLeft = true
 		case !strings.HasSuffix(item, "BuildRight"):
 			join.Condition = unwrapped(item)
+			if hasTwoColumnsOfOneName(raw) {
+				join.Condition = unwrapped(raw)
+			}
 		}
 	}
 	return join
+}
+
+// hasTwoColumnsOfOneName reports a condition that would read as "id = id" without its ids.
+func hasTwoColumnsOfOneName(condition string) bool {
+	ids := map[string]string{}
+	for _, column := range columnWithID.FindAllStringSubmatch(condition, -1) {
+		if id, isKnown := ids[column[1]]; isKnown && id != column[2] {
+			return true
+		}
+		ids[column[1]] = column[2]
+	}
+	return false
 }
 
 // On is the join's keys, or its condition if it has none.

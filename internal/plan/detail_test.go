@@ -26,6 +26,7 @@ func TestOperatorsInWords(t *testing.T) {
 		{"SortMergeJoin", "SortMergeJoin [a#1, b#2], [a#3, c#4], LeftOuter", ShuffleJoin, "on a, b = c"},
 		{"SortMergeJoin(skew=true)", "SortMergeJoin(skew=true) [a#1], [a#3], Inner", ShuffleJoin, "on a"},
 		{"BroadcastNestedLoopJoin", "BroadcastNestedLoopJoin BuildRight, Inner, (a#1 < b#2)", LoopJoin, "on a < b"},
+		{"CartesianProduct", "CartesianProduct (id#1L >= id#2L)", LoopJoin, "on id#1L >= id#2L"},
 		{"HashAggregate", "HashAggregate(keys=[region#5L], functions=[partial_sum(net#6)])",
 			Aggregate, "sum(net) by region"},
 		{"Exchange", "Exchange hashpartitioning(k#1L, j#2, 8), ENSURE_REQUIREMENTS, [plan_id=57]", Shuffle, "by k, j"},

@@ -29,13 +29,16 @@ type StageTime struct {
 	OwnTime int64
 }
 
+func (t StageTime) isUnfinished() bool { return t.Stage.Outcome != status.Succeeded }
+
 func (o *Operator) outputRows() int64 {
 	metric, isDeclared := o.find("number of output rows", "output rows", "rows output", "shuffle records written")
 	switch {
 	// A task does not report a count that is still zero.
 	case isDeclared && (metric.Samples > 0 || len(o.Stages) > 0):
 		return metric.Total
-	case o.Kind.keepsRows():
+	// In a stage that has not run to its end, the rows that it was given tell nothing of those it has handled.
+	case o.Kind.keepsRows() && !slices.ContainsFunc(o.Stages, StageTime.isUnfinished):
 		return o.RowsIn
 	default:
 		return status.None

@@ -21,6 +21,8 @@ var partTimers = [][]string{
 	{"sort time"},
 	{"time to build hash map"},
 	{"task commit time"},
+	{"time to commit changes"},
+	{"time to remove"},
 }
 
 // nanosPerRow are rough costs. Only their ratios matter, since they divide a time that was measured.
@@ -188,11 +190,27 @@ func (n *Node) costlyCalls() (count int) {
 	return count
 }
 
-// Pairs is how many pairs of rows a join's two inputs make.
+// Pairs is how many pairs of rows a nested-loop join tried, at least.
 func (p *Profile) Pairs(join *Operator) float64 {
 	inputs := p.InputsOf(join)
 	if len(inputs) != 2 {
 		return 0
 	}
-	return float64(max(0, inputs[0].RowsOut)) * float64(max(0, inputs[1].RowsOut))
+	return float64(max(0, p.RowsThatTriedAll(join))) * float64(max(0, inputs[1].RowsOut))
+}
+
+// RowsThatTriedAll are those of a nested-loop join's left side that met every row of its right side.
+// A join that only asks whether there is a match stops at the first.
+func (p *Profile) RowsThatTriedAll(join *Operator) int64 {
+	left := p.InputsOf(join)[0].RowsOut
+	switch kind := join.Join().Type; {
+	case kind == "LeftSemi":
+		return left - join.RowsOut
+	case kind == "LeftAnti":
+		return join.RowsOut
+	case strings.HasPrefix(kind, "ExistenceJoin"):
+		return 0 // The log does not count its matches.
+	default:
+		return left
+	}
 }

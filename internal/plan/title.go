@@ -115,7 +115,8 @@ func stageTitle(view *kvstore.View, query *status.Query, stage *status.Stage) st
 		steps = append(steps, above.step())
 	}
 	for node := graph.Nodes[top]; node != nil && ran[node.ID]; node = node.mainInput() {
-		if node.Kind == Shuffle && (node.mainInput() == nil || !ran[node.mainInput().ID]) && len(steps) > 0 {
+		isRead := len(steps) > 0 || stage.Metrics[status.ShuffleWriteBytes] == 0
+		if node.Kind == Shuffle && isRead && (node.mainInput() == nil || !ran[node.mainInput().ID]) {
 			steps = append(steps, "read shuffle"+labelled(" of ", ShortTable(node.MainTable())))
 			break
 		}

@@ -53,15 +53,15 @@ func timeBreakdown(r *request.Request) (Breakdown, error) {
 		if err != nil {
 			return Breakdown{}, err
 		}
-		return breakdownOf(breakdown.OfCall(r.View, insight.CallOf(r.View, operation), r.App.Now())), nil
+		return breakdownOf(breakdown.OfCall(r.View, insight.CallOf(r.View, operation))), nil
 	case r.Query.Has("executionId"):
 		query, err := askedQuery(r)
 		if err != nil {
 			return Breakdown{}, err
 		}
-		return breakdownOf(breakdown.OfQuery(r.View, query, r.App.Now())), nil
+		return breakdownOf(breakdown.OfQuery(r.View, query)), nil
 	default:
-		return breakdownOf(breakdown.OfApplication(r.View, r.App.Now())), nil
+		return breakdownOf(breakdown.OfApplication(r.View)), nil
 	}
 }
 

@@ -74,8 +74,13 @@ func timeNote(time *breakdown.Breakdown) ui.Sentence {
 		cores, format.Duration(time.WithHalfTheCores), format.Duration(time.WithTwiceTheCores)))
 }
 
-func whereTheTimeWent(time *breakdown.Breakdown) templ.Component {
-	return section("Where the time went", timeNote(time), timeBar(time))
+// whereTheTimeWent has no estimate for other cores while the work runs.
+func whereTheTimeWent(time *breakdown.Breakdown, isRunning bool) templ.Component {
+	about := timeNote(time)
+	if isRunning {
+		about = note("Of the " + format.Duration(time.Duration) + " up to the log's last event.")
+	}
+	return section("Where the time went", about, timeBar(time))
 }
 
 // applicationTime keeps to the last hour of one that has run for longer, since its page updates all the time.
@@ -83,10 +88,10 @@ func (p *page) applicationTime() (*breakdown.Breakdown, templ.Component) {
 	const hour = 3_600_000
 	now := p.App.Now()
 	if p.App.Ended() || p.App.Quiet(p.wallClock) || p.App.Duration() <= hour {
-		time := breakdown.OfApplication(p.View, now)
-		return time, whereTheTimeWent(time)
+		time := breakdown.OfApplication(p.View)
+		return time, whereTheTimeWent(time, !p.App.Ended() && p.App.Connect == nil)
 	}
-	time := breakdown.OfApplicationFrom(p.View, now-hour, now)
+	time := breakdown.OfApplicationFrom(p.View, now-hour)
 	return time, section("Where the last hour went", timeNote(time), timeBar(time))
 }
 

@@ -35,13 +35,13 @@ func operationPage(p *page) error {
 	p.action("Compare with…", p.site.compare(side("a", p.App.Application, call.Number), nil))
 	runs := p.Answers.Runs(p.App, p.View, call, p.Period())
 	batches := queryTable(p).aside("Batches").showAny(work.laterBatches)
-	time := breakdown.OfCall(p.View, call, p.now)
+	time := breakdown.OfCall(p.View, call)
 	operators, graph := p.operationPlan(work)
 	p.add(
 		p.callEnding(call),
 		p.lastGoodRun(call.Operation, runs),
 		p.callFacts(call),
-		whereTheTimeWent(time),
+		whereTheTimeWent(time, call.End() == 0),
 		p.findings(finding.OfCall(p.View, call)),
 		operators,
 		section("Waterfall", waterfallNote(call), p.waterfall(p.phaseSteps(call, work.jobs), work, time)),

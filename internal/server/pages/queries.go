@@ -89,12 +89,12 @@ func queryPage(p *page) error {
 	p.frame.Outcome = query.State().String()
 	inner := p.View.QueriesWithin(query)
 	work := p.workIn(query, inner[:min(len(inner), insight.MaxLookedUp)])
-	time := breakdown.OfQuery(p.View, query, p.now)
+	time := breakdown.OfQuery(p.View, query)
 	profile := plan.ProfileOf(p.View, plan.MainQuery(p.View, append([]*status.Query{query}, work.queries...)))
 	p.add(
 		p.queryEnding(query),
 		p.queryFacts(query, work),
-		whereTheTimeWent(time),
+		whereTheTimeWent(time, query.Until() == 0),
 		p.findings(finding.OfQuery(p.View, query)),
 		p.costliestOperators(profile),
 		p.planSection(query, profile),
