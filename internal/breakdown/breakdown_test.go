@@ -69,8 +69,11 @@ func (s *script) stage(id, query int, submitted int64, tasks ...[2]int64) {
 		fmt.Sprintf(`"Job ID":%d,"Completion Time":NOW,"Job Result":{"Result":"JobSucceeded"}`, id))
 }
 
+// replay ends the application at a time, unless that is zero.
 func (s *script) replay(t *testing.T, end int64) *kvstore.View {
-	s.add(end, "SparkListenerApplicationEnd", `"Timestamp":NOW`)
+	if end != 0 {
+		s.add(end, "SparkListenerApplicationEnd", `"Timestamp":NOW`)
+	}
 	slices.SortStableFunc(s.events, func(a, b timedEvent) int { return cmp.Compare(a.time, b.time) })
 	var log []byte
 	for _, event := range s.events {
@@ -176,6 +179,15 @@ func TestAnyStagesAddUp(t *testing.T) {
 			t.Errorf("seed %d: %v", seed, time.Parts)
 		}
 	}
+}
+
+func TestALongLogThatStillGrowsIsBrokenDownFromItsLatestWork(t *testing.T) {
+	s := newScript(0, 1)
+	for id := range int64(3100) {
+		s.stage(int(id), -1, 10*id+1, [2]int64{10*id + 1, 10*id + 7})
+	}
+	// Each of its last 3,000 stages takes 6 ms, and 4 ms lie between two.
+	expectParts(t, breakdown.OfRecentWork(s.replay(t, 0)), map[string]int64{"stage-work": 18_000, "driver": 11_996})
 }
 
 func replayed(t *testing.T, path string) *kvstore.View {

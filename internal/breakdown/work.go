@@ -40,11 +40,23 @@ func memo(view *kvstore.View, key string, describe func(*work)) *Breakdown {
 
 // OfApplication covers the application's life.
 func OfApplication(view *kvstore.View) *Breakdown {
-	return OfApplicationFrom(view, view.App.Start)
+	return ofApplicationFrom(view, view.App.Start)
 }
 
-// OfApplicationFrom covers the application's life from a time on.
-func OfApplicationFrom(view *kvstore.View, from int64) *Breakdown {
+// recentWork is how many stages, or operations, OfRecentWork covers at most.
+const recentWork = 3000
+
+// OfRecentWork is OfApplication or, for a long log that still grows, covers only its latest work.
+// Such a log is asked again after every append, which must not cost more the longer it gets.
+func OfRecentWork(view *kvstore.View) *Breakdown {
+	from := view.App.Start
+	if !view.App.Ended() {
+		from = max(from, view.StartOfLatest(recentWork))
+	}
+	return ofApplicationFrom(view, from)
+}
+
+func ofApplicationFrom(view *kvstore.View, from int64) *Breakdown {
 	return memo(view, fmt.Sprint("application from ", from), func(w *work) {
 		w.windows = []status.Span{w.span(from, view.App.End)}
 		isLateEnough := func(end int64) bool { return end == 0 || end >= from }

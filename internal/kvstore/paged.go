@@ -38,6 +38,15 @@ func (p paged[V]) all(yield func(Key, *V) bool) {
 	}
 }
 
+// fromEnd is the last value for 1, and so on. The list must have that many.
+func (p paged[V]) fromEnd(place int) *V {
+	last := len(p.pages) - 1
+	for ; place > len(p.pages[last]); last-- {
+		place -= len(p.pages[last])
+	}
+	return &p.pages[last][len(p.pages[last])-place].value
+}
+
 // values copies out those that are wanted.
 func (p paged[V]) values(wanted func(V) bool) []V {
 	values := make([]V, 0, p.count)

@@ -45,6 +45,19 @@ func (v *View) PlainJobBriefs(yield func(*JobBrief) bool) {
 	}
 }
 
+// StartOfLatest is the time from which no more than some stages, and as many operations, have begun.
+// It is zero if the application has no more than that.
+func (v *View) StartOfLatest(count int) int64 {
+	var start int64
+	if stages := stageBriefs.read(v); stages.count > count {
+		start = stages.fromEnd(count).start
+	}
+	if operations := operationBriefs.read(v); operations.count > count {
+		start = max(start, operations.fromEnd(count).start)
+	}
+	return start
+}
+
 // StoppedJobs are those that were canceled or have no end, by id.
 func (v *View) StoppedJobs() []*status.Job {
 	var keys []Key

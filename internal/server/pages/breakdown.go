@@ -83,16 +83,16 @@ func whereTheTimeWent(time *breakdown.Breakdown, isRunning bool) templ.Component
 	return section("Where the time went", about, timeBar(time))
 }
 
-// applicationTime keeps to the last hour of one that has run for longer, since its page updates all the time.
 func (p *page) applicationTime() (*breakdown.Breakdown, templ.Component) {
-	const hour = 3_600_000
-	now := p.App.Now()
-	if p.App.Ended() || p.App.Quiet(p.wallClock) || p.App.Duration() <= hour {
-		time := breakdown.OfApplication(p.View)
-		return time, whereTheTimeWent(time, !p.App.Ended() && p.App.Connect == nil)
+	time := breakdown.OfRecentWork(p.View)
+	if time.Duration < p.App.Duration() {
+		about := note("Of the last " + format.Duration(time.Duration) + " of the log, which is long and still growing.")
+		if time.Parts[breakdown.Idle] > 0 {
+			about = append(about, timeNote(time)...)
+		}
+		return time, section("Where the time went", about, timeBar(time))
 	}
-	time := breakdown.OfApplicationFrom(p.View, now-hour)
-	return time, section("Where the last hour went", timeNote(time), timeBar(time))
+	return time, whereTheTimeWent(time, !p.App.Ended() && p.App.Connect == nil)
 }
 
 // criticalPath is the longest steps of an application's.
