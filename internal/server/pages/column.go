@@ -15,6 +15,7 @@ type column[T any] struct {
 	number           func(T) int64
 	rank             func(T) int64 // sorts in place of number
 	text             func(T) string
+	sortText         func(T) string  // sorts in place of text
 	cell             func(T) ui.Cell // replaces the plain value
 	bars             func(T) []span  // for a timeline
 	sparse           bool            // left out while no shown row has a value; zero shows as blank

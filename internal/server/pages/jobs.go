@@ -91,6 +91,16 @@ func descriptionColumn[T any](
 	})
 }
 
+// sortedInLongListsBy has a large application's descriptions sort by their statements, or by Spark's own names.
+// A title from the plan takes too long to work out for every row.
+func (c column[T]) sortedInLongListsBy(p *page, name func(T) (status.Owner, string)) column[T] {
+	const manyStages = 2000
+	if p.App.Counts.Stages > manyStages {
+		c.sortText = func(row T) string { return p.title(name(row)) }
+	}
+	return c
+}
+
 func jobTable(p *page) *table[*status.Job] {
 	type row = *status.Job
 	href := func(job row) string { return p.links.job(job.ID) }
@@ -101,7 +111,7 @@ func jobTable(p *page) *table[*status.Job] {
 			p,
 			func(job row) (status.Owner, string, string) { return job.Owner, p.jobTitle(job), job.Name },
 			href,
-		),
+		).sortedInLongListsBy(p, func(job row) (status.Owner, string) { return job.Owner, job.Title() }),
 		textColumn("user", "", func(job row) string { return job.Owner.User }).csvOnly(),
 		textColumn("group", "", jobGroup).csvOnly(),
 		numberColumn("started", "Started", format.Instant, func(job row) int64 { return job.Start }),

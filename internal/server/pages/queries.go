@@ -66,7 +66,7 @@ func queryTable(p *page) *table[*status.Query] {
 				return query.Owner, p.queryTitle(query), "with " + format.Counted(query.Inner, "query") + " inside it"
 			}
 			return query.Owner, p.queryTitle(query), ""
-		}, href),
+		}, href).sortedInLongListsBy(p, func(q row) (status.Owner, string) { return q.Owner, q.Description }),
 		textColumn("user", "", func(query row) string { return query.Owner.User }).csvOnly(),
 		numberColumn("started", "Started", format.Instant, func(query row) int64 { return query.Start }),
 		numberColumn("duration", "Duration", format.Millis, p.queryDuration),

@@ -81,7 +81,7 @@ func stageTable(p *page) *table[*status.Stage] {
 			p,
 			p.describeStage,
 			href,
-		),
+		).sortedInLongListsBy(p, func(stage row) (status.Owner, string) { return stage.Owner, stage.Title() }),
 		numberColumn("started", "Started", format.Instant, func(stage row) int64 { return stage.Start }),
 		sparseColumn("duration", "Duration", format.Millis, p.stageDuration),
 		numberColumn(

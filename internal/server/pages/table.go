@@ -147,6 +147,8 @@ func (s tableState[T]) pick(rows []T) []T {
 		for i, row := range rows {
 			keys[i] = key(row)
 		}
+	} else if s.sort.sortText != nil {
+		rankTexts(rows, s.sort.sortText, keys)
 	} else {
 		rankTexts(rows, s.sort.text, keys)
 	}
