@@ -75,7 +75,8 @@ func operatorColumns(
 		rows("rowsIn", "Rows in", func(o row) int64 { return o.RowsIn }),
 		rows("rowsOut", "Rows out", func(o row) int64 { return o.RowsOut }),
 		sparseColumn("size", "Bytes", format.Size, row.Bytes),
-		sparseColumn("spill", "Spill", format.Size, row.Spill),
+		sparseColumn("spill", "Spill", format.Size, row.Spill).
+			explained("As the operator reports it. Spark counts the size in memory, which is more than that on disk."),
 	}
 }
 
