@@ -96,8 +96,8 @@ func TestATableStaysInViewWhileItIsUsed(t *testing.T) {
 func TestAFoldedTableStaysOpenAndInView(t *testing.T) {
 	address := serve(t, root+"/testdata/logs") + team + "/SQL/execution/?id=2"
 	withAndWithoutScript(t, address, func(b tab) {
-		b.do(chromedp.Click(chromedp.CSS("#metrics summary")))
-		b.typeInto("#metrics input[type=search]", "rows")
+		b.follow("All metrics, with")
+		b.typeInto("#metrics-table input[type=search]", "rows")
 		for _, control := range []string{"button", ".filters a", "th a"} {
 			b.press("#metrics-table " + control)
 			b.awaitInView("#metrics-table")
